@@ -1,0 +1,106 @@
+//! What detectors produce, and how the hits from all views become one list of findings.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::finding::{Class, Finding, Level};
+
+/// A kind of finding that is detected by code instead of by a rule file.
+#[derive(Debug)]
+pub struct Kind {
+    pub id: &'static str,
+    pub class: Class,
+    pub evidence: Evidence,
+    pub description: &'static str,
+}
+
+impl Kind {
+    pub fn at(&self, span: Range<usize>, level: Level) -> Hit<'static> {
+        Hit {
+            class: self.class,
+            kind: self.id,
+            evidence: self.evidence,
+            level,
+            span,
+        }
+    }
+}
+
+/// What gave a value away, from the least to the most telling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Evidence {
+    /// It was found by its context somewhere else.
+    Echo,
+    /// The name or the words before it.
+    Label,
+    /// Its place in a known syntax.
+    Syntax,
+    /// Its own shape, wherever it stands.
+    Shape,
+}
+
+/// A finding in the making. Its span is in the text that is being looked at.
+#[derive(Clone, Debug)]
+pub struct Hit<'k> {
+    pub class: Class,
+    pub kind: &'k str,
+    pub evidence: Evidence,
+    pub level: Level,
+    pub span: Range<usize>,
+}
+
+impl Hit<'_> {
+    /// Whether the same value would go unnoticed without its surroundings.
+    pub fn is_contextual_secret(&self) -> bool {
+        self.class == Class::Secret && self.evidence != Evidence::Shape
+    }
+
+    fn weight(&self) -> (Level, Evidence, usize) {
+        (self.level, self.evidence, self.span.len())
+    }
+}
+
+/// Sorts hits into findings. Overlapping hits of one class are one value seen by several
+/// detectors or in several views: the finding covers them all, and the weightiest names it.
+pub fn settle(mut hits: Vec<Hit>) -> Vec<Finding> {
+    hits.sort_by_key(|hit| (hit.class, hit.span.start, Reverse(hit.span.end)));
+    let mut merged: Vec<(Range<usize>, Hit)> = Vec::new();
+    for hit in hits {
+        match merged.last_mut() {
+            Some((span, best)) if best.class == hit.class && hit.span.start < span.end => {
+                span.end = span.end.max(hit.span.end);
+                if hit.weight() > best.weight() {
+                    *best = hit;
+                }
+            }
+            _ => merged.push((hit.span.clone(), hit)),
+        }
+    }
+
+    let of_class = |class| merged.iter().filter(move |(_, hit)| hit.class == class);
+    let secrets: Vec<_> = of_class(Class::Secret).map(|(span, _)| span).collect();
+    let touches_secret = |span: &Range<usize>| {
+        let next = secrets.partition_point(|secret| secret.end <= span.start);
+        secrets
+            .get(next)
+            .is_some_and(|secret| secret.start < span.end)
+    };
+    // A `.env` fragment stands in for a secret that may have been missed, so a found one ends it.
+    let is_superseded = |span, hit: &Hit| {
+        hit.class == Class::Other && hit.level == Level::Doubtful && touches_secret(span)
+    };
+
+    let mut findings: Vec<_> = merged
+        .iter()
+        .filter(|(span, hit)| !is_superseded(span, hit))
+        .map(|(span, hit)| Finding {
+            class: hit.class,
+            kind: hit.kind.to_owned(),
+            level: hit.level,
+            start: span.start,
+            end: span.end,
+        })
+        .collect();
+    findings.sort_by_key(|finding| (finding.start, finding.end, finding.class));
+    findings
+}

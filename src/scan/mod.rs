@@ -1,0 +1,35 @@
+//! Finds secrets and personal data in text and in JSON. No I/O.
+//!
+//! A scan looks at the text and at its views, which is what a reader could recover from it by
+//! undoing markup, escapes, line folds and encodings. Every detector runs on every view, and what
+//! it finds is mapped back to the submitted text. Time is linear in the input, no input causes a
+//! panic, and nothing in a text can switch a check off.
+//!
+//! ```
+//! use pubgate::scan::{Class, Scanner};
+//!
+//! let text = "Bitte an m.keller (at) kornblum.example schicken.";
+//! let findings = Scanner::built_in().scan(text);
+//! assert_eq!(findings[0].class, Class::Personal);
+//! assert_eq!(&text[findings[0].span()], "m.keller (at) kornblum.example");
+//! ```
+
+mod echo;
+mod finding;
+mod hit;
+mod json;
+mod personal;
+mod prefilter;
+mod rules;
+mod scanner;
+mod secrets;
+#[cfg(test)]
+mod tests;
+mod text;
+mod views;
+mod vocabulary;
+
+pub use self::finding::{Class, FieldFinding, Finding, Level};
+pub use self::json::{redact_json, redact_text};
+pub use self::rules::{RuleError, RuleFile};
+pub use self::scanner::Scanner;

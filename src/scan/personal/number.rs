@@ -1,0 +1,134 @@
+//! A number as people type it, in groups, and what the words before it say it is.
+
+use std::ops::Range;
+
+use crate::scan::text::{byte_at, byte_before, is_word, run_end, run_start, segments};
+use crate::scan::vocabulary::VOCABULARY;
+
+const FEWEST_DIGITS: usize = 6;
+const MOST_GROUPS: usize = 8;
+
+/// What the text before a number calls it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cue {
+    Phone,
+    Card,
+    Id,
+}
+
+pub struct Number<'t> {
+    pub text: &'t str,
+    /// With a leading `+` or bracket.
+    pub start: usize,
+    /// The runs of digits. The last few may belong to whatever follows the number.
+    pub groups: Vec<Range<usize>>,
+}
+
+impl<'t> Number<'t> {
+    /// The number whose first digit is at `at`, unless that is inside a word or a longer figure.
+    pub fn at(text: &'t str, at: usize) -> Option<Self> {
+        let start = run_start(text, at, 2, |byte| byte == b'+' || byte == b'(');
+        let before = byte_before(text, start);
+        let second_before = byte_at(text, start.wrapping_sub(2));
+        let continues = match before {
+            b'.' | b',' | b':' => second_before.is_ascii_digit(),
+            b'-' | b'/' => is_word(second_before),
+            _ => {
+                before.is_ascii_alphanumeric()
+                    || before == b'#'
+                    || before == b'_' && is_word(second_before)
+            }
+        };
+        let reach = &text[at..run_end(text, at, 40, |byte| {
+            byte.is_ascii_digit() || is_separator(byte)
+        })];
+        if continues || reach.bytes().filter(u8::is_ascii_digit).count() < FEWEST_DIGITS {
+            return None;
+        }
+        let mut groups = Vec::new();
+        let mut next = at;
+        while groups.len() < MOST_GROUPS && byte_at(text, next).is_ascii_digit() {
+            let end = run_end(text, next, 32, |byte| byte.is_ascii_digit());
+            groups.push(next..end);
+            next = run_end(text, end, 3, is_separator);
+            // A full stop before a space ends the sentence.
+            if text[end..next].contains(". ") {
+                break;
+            }
+        }
+        Some(Self {
+            text,
+            start,
+            groups,
+        })
+    }
+
+    /// The digits of the first `count` groups.
+    pub fn digits(&self, count: usize) -> String {
+        self.groups[..count]
+            .iter()
+            .map(|group| &self.text[group.clone()])
+            .collect()
+    }
+
+    /// The number as written, up to the end of the first `count` groups.
+    pub fn span(&self, count: usize) -> Range<usize> {
+        self.start..self.groups[count - 1].end
+    }
+
+    /// Whether the number can end after `count` groups, without cutting into a word or a figure.
+    pub fn can_end_after(&self, count: usize) -> bool {
+        let end = self.groups[count - 1].end;
+        match byte_at(self.text, end) {
+            b'.' | b':' | b'-' | b'/' | b'_' => !byte_at(self.text, end + 1).is_ascii_digit(),
+            byte => !byte.is_ascii_alphanumeric() && byte != b'@',
+        }
+    }
+
+    /// Whether another group of digits stands right before, so that this may be its tail.
+    pub fn follows_digits(&self) -> bool {
+        byte_before(self.text, self.start) == b' '
+            && byte_at(self.text, self.start.wrapping_sub(2)).is_ascii_digit()
+    }
+
+    pub fn cue(&self) -> Option<Cue> {
+        cue_in(&self.text[run_start(self.text, self.start, 48, |byte| byte != 0)..self.start])
+    }
+}
+
+/// The cue nearest to the end of a text. A word for an id counts only right before the number.
+pub fn cue_in(lead: &str) -> Option<Cue> {
+    let words: Vec<&str> = segments(lead).collect();
+    let cue = |word: &str| {
+        let lists = [
+            (&VOCABULARY.phone_cues, Cue::Phone),
+            (&VOCABULARY.card_cues, Cue::Card),
+            (&VOCABULARY.id_cues, Cue::Id),
+        ];
+        lists
+            .into_iter()
+            .find(|(list, _)| list.has_ending_of(word))
+            .map(|(_, cue)| cue)
+    };
+    // In "Tel.-Nr." and "card no." the word before says which sort of number it is.
+    let is_number_word = |word: &str| {
+        ["nr", "no"]
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(word))
+    };
+    let mut nearest = words.iter().rev().enumerate();
+    nearest
+        .find_map(|(distance, word)| {
+            cue(word).filter(|&cue| cue != Cue::Id || distance < 2 && !is_number_word(word))
+        })
+        .or_else(|| {
+            words
+                .last()
+                .filter(|word| is_number_word(word))
+                .map(|_| Cue::Id)
+        })
+}
+
+fn is_separator(byte: u8) -> bool {
+    matches!(byte, b' ' | b'-' | b'/' | b'.' | b'(' | b')')
+}

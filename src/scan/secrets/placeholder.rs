@@ -1,0 +1,113 @@
+//! Recognises what stands in the place of a secret without being one.
+//!
+//! Only the value is looked at. Nothing near it, such as a comment that calls it an example, can
+//! make a real secret pass.
+
+use super::randomness::{is_filler, looks_random, noise};
+use crate::scan::text::{is_plain_word, is_word, segments};
+use crate::scan::vocabulary::VOCABULARY;
+
+/// Whether this is a placeholder, a masked value or a reference to a secret kept elsewhere.
+pub fn is_stand_in(value: &str) -> bool {
+    // Among this many random symbols, a `${` or a pair of brackets is chance.
+    let is_symbol_soup = value.len() >= 40 && noise(value) >= 0.4;
+    is_made_up(value)
+        || !is_symbol_soup && (is_reference(value) || is_masked(value))
+        || is_worded(value)
+}
+
+/// Whether something in the shape of a token was typed to show the shape.
+pub fn is_made_up(value: &str) -> bool {
+    const MARKERS: [&str; 7] = [
+        "EXAMPLE", "example", "Example", "REDACTED", "xxxxxx", "XXXXXX", "YOUR_",
+    ];
+    // A marker that was added to a whole token does not unmake the token.
+    let is_marked = |marker: &&str| {
+        value.contains(marker)
+            && value
+                .split(marker)
+                .all(|part| part.len() < 32 || !looks_random(part))
+    };
+    is_filler(value) || MARKERS.iter().any(is_marked)
+}
+
+fn is_reference(value: &str) -> bool {
+    const BRACKETS: [(&str, &str); 8] = [
+        ("<", ">"),
+        ("[", "]"),
+        ("{", "}"),
+        ("(", ")"),
+        ("%", "%"),
+        ("__", "__"),
+        ("@", "@"),
+        ("‹", "›"),
+    ];
+    const OPENERS: [&str; 9] = [
+        "<",
+        "[REDACTED",
+        "%(",
+        "%s",
+        "#{",
+        "@Microsoft.",
+        "vault:",
+        "ENC[",
+        "ENC(",
+    ];
+    let is_variable = |name: &str| {
+        let name = name.trim_start_matches("env:");
+        let is_identifier = name
+            .bytes()
+            .all(|byte| is_word(byte) || b".->[]'\"".contains(&byte));
+        is_identifier
+            && (!name.contains(char::is_lowercase) || !looks_random(name) && !has_number(name))
+    };
+    BRACKETS
+        .iter()
+        .any(|(open, close)| value.starts_with(open) && value.ends_with(close))
+        || OPENERS.iter().any(|opener| value.starts_with(opener))
+        || ["${", "{{", "$(", "://"]
+            .iter()
+            .any(|sign| value.contains(sign))
+        || value.strip_prefix('$').is_some_and(is_variable)
+        || is_path(value)
+}
+
+fn has_number(text: &str) -> bool {
+    text.bytes().filter(u8::is_ascii_digit).count() > 1
+}
+
+fn is_path(value: &str) -> bool {
+    let is_rooted = ["/", "./", "../", "~/"]
+        .iter()
+        .any(|root| value.starts_with(root))
+        || value.contains(":\\");
+    let is_word_like = |step: &str| step.len() > 2 && step.split(['-', '_']).all(is_plain_word);
+    let is_file = value.rsplit_once('.').is_some_and(|(_, ending)| {
+        [
+            "pem", "key", "txt", "json", "yaml", "yml", "env", "p12", "conf", "html", "md",
+        ]
+        .contains(&ending)
+    });
+    is_file
+        || (is_rooted || value.split('/').filter(|step| is_word_like(step)).count() > 1)
+            && noise(value) < 0.4
+}
+
+fn is_masked(value: &str) -> bool {
+    ["...", "…", "***", "•••", "●●", "###", "???"]
+        .iter()
+        .any(|mask| value.contains(mask))
+}
+
+/// Whether the value says in words that it is not the real one.
+fn is_worded(value: &str) -> bool {
+    let digits: String = value.chars().filter(char::is_ascii_digit).collect();
+    let only_counts = digits.len() < 2 || "01234567890".contains(&digits);
+    let is_unadorned = value
+        .chars()
+        .all(|c| c.is_alphanumeric() || " _-.:".contains(c));
+    let mut words = segments(value).peekable();
+    let is_generic = words.peek().is_some() && words.all(|word| VOCABULARY.generic_words.has(word));
+    let is_marked = || segments(value).any(|word| VOCABULARY.placeholder_markers.has(word));
+    is_generic && only_counts && is_unadorned || only_counts && noise(value) < 0.45 && is_marked()
+}

@@ -1,0 +1,296 @@
+//! Reads a value out of a text, and judges whether it is a secret given what introduced it.
+
+use std::ops::Range;
+
+use super::jwt;
+use super::placeholder::is_stand_in;
+use super::randomness::{looks_random, noise};
+use crate::scan::finding::Level;
+use crate::scan::rules::Expect;
+use crate::scan::text::{
+    byte_at, decode_base64, is_base64, is_plain_word, is_visible, is_word, run_end, segments,
+};
+use crate::scan::views::unescape;
+use crate::scan::vocabulary::VOCABULARY;
+
+const LONGEST: usize = 2048;
+
+const QUOTES: [(char, &[char]); 8] = [
+    ('"', &['"']),
+    ('\'', &['\'']),
+    ('`', &['`']),
+    ('„', &['“', '”', '"']),
+    ('“', &['”']),
+    ('‘', &['’']),
+    ('»', &['«']),
+    ('«', &['»']),
+];
+
+/// How plainly the text says that something is a value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setting {
+    /// In quotes, or in a slot of some syntax. Even a word is a value here.
+    Literal,
+    /// After `=` or `:`, where code and prose can stand too.
+    Bare,
+}
+
+/// A possible value.
+pub struct Value {
+    pub span: Range<usize>,
+    pub setting: Setting,
+}
+
+impl Value {
+    /// The quoted string or the word at `at`.
+    pub fn at(text: &str, at: usize) -> Self {
+        let rest = &text[at..];
+        let Some(&(open, close)) = QUOTES.iter().find(|(open, _)| rest.starts_with(*open)) else {
+            return Self::bare(text, at);
+        };
+        let start = at + open.len_utf8();
+        let mut is_escaped = false;
+        for (offset, character) in text[start..].char_indices().take(LONGEST) {
+            if character == '\n' {
+                break;
+            } else if !is_escaped && close.contains(&character) {
+                return Self {
+                    span: start..start + offset,
+                    setting: Setting::Literal,
+                };
+            }
+            is_escaped = !is_escaped && character == '\\';
+        }
+        Self::bare(text, start)
+    }
+
+    fn bare(text: &str, start: usize) -> Self {
+        let word = &text[start..run_end(text, start, LONGEST, is_visible)];
+        let end = word
+            .char_indices()
+            .find(|&(at, _)| ends_bare_value(word, at))
+            .map_or(word.len(), |(at, _)| at);
+        let mut value = &word[..end];
+        while let Some(shorter) = without_punctuation(value) {
+            value = shorter;
+        }
+        Self {
+            span: start..start + value.len(),
+            setting: Setting::Bare,
+        }
+    }
+
+    pub fn judge(&self, text: &str, expect: Expect) -> Option<Level> {
+        judge(&text[self.span.clone()], expect, self.setting)
+    }
+}
+
+/// Whether the syntax around an unquoted value resumes at `at`. Passwords hold symbols too, so
+/// `;`, `&` and `<` end a value only if what follows them looks like syntax.
+fn ends_bare_value(word: &str, at: usize) -> bool {
+    let then = || {
+        let end = run_end(word, at + 1, 32, is_word);
+        (&word[at + 1..end], byte_at(word, end))
+    };
+    match word.as_bytes()[at] {
+        b'"' | b'\'' | b'`' => {
+            !byte_at(word, at + 1).is_ascii_alphanumeric() || word[..at].ends_with(['(', '['])
+        }
+        b'\\' => matches!(byte_at(word, at + 1), b'n' | b'r' | b'"' | b'\''),
+        b'<' => at > 0 && matches!(then(), (_, b'>' | b'/') | ("a" | "span" | "br", 0)),
+        b'&' => matches!(then(), (_, b'=' | b';') | ("", b'#')),
+        b';' | b',' => matches!(
+            then(),
+            (_, b'=') | ("User" | "Initial" | "Integrated" | "Data", 0)
+        ),
+        _ => word[at..].starts_with(['“', '”', '«', '»']),
+    }
+}
+
+/// The value without the full stop or closing bracket that belongs to the sentence around it.
+fn without_punctuation(value: &str) -> Option<&str> {
+    let is_outside = match value.bytes().last()? {
+        b'.' => !value.ends_with("..."),
+        b',' | b';' | b':' | b'|' => true,
+        b')' => !value.contains('('),
+        b']' => !value.contains('['),
+        b'}' => !value.contains('{'),
+        _ => false,
+    };
+    is_outside.then(|| &value[..value.len() - 1])
+}
+
+/// How sure it is that a value is a secret, or `None` if it is not one.
+pub fn judge(value: &str, expect: Expect, setting: Setting) -> Option<Level> {
+    let as_written = |value: &str| {
+        let level = match expect {
+            Expect::Password => password(value, setting),
+            Expect::Token => token(value, setting),
+            Expect::TokenOrId => token_or_id(value),
+        };
+        level.filter(|_| !is_stand_in(value) && !is_public(value) && !encodes_stand_in(value))
+    };
+    // Escapes make a placeholder look random, so the value must also hold up without them.
+    as_written(value).filter(|_| unescape(value).is_none_or(|plain| as_written(&plain).is_some()))
+}
+
+fn password(value: &str, setting: Setting) -> Option<Level> {
+    let length = value.chars().count();
+    if length < 6 || setting == Setting::Bare && is_code(value) {
+        return None;
+    }
+    if value.contains(char::is_whitespace) {
+        return phrase(value);
+    }
+    let has = |test: fn(char) -> bool| value.contains(test);
+    let (has_letter, has_digit) = (has(char::is_alphabetic), has(|c| c.is_ascii_digit()));
+    let has_symbol = has(|c| "!#$%&*+?@^~§€".contains(c));
+    let has_capital = has(char::is_uppercase);
+    let is_jargon =
+        |word| VOCABULARY.technical_words.has(word) || VOCABULARY.generic_words.has(word);
+
+    if has_letter
+        && length >= 12
+        && looks_random(value)
+        && (has_digit || has_symbol || !is_plain_word(value))
+    {
+        Some(Level::Certain)
+    } else if !has_symbol && value.contains(['-', '_', '.', '/']) && segments(value).any(is_jargon)
+    {
+        // The name of a method, a setting or a stored secret: `scram-sha-256`, `db-secret-v2`.
+        None
+    } else if has_letter && has_digit {
+        let is_term = !has_symbol
+            && segments(value).any(|word| word.len() > 1 && VOCABULARY.technical_words.has(word));
+        let is_strong = length >= 8
+            && (has_capital || has_symbol || setting == Setting::Literal || looks_random(value));
+        (!is_term).then_some(if is_strong {
+            Level::Certain
+        } else {
+            Level::Doubtful
+        })
+    } else if has_letter
+        && value
+            .trim_end_matches(['!', '?', '*'])
+            .contains(|c| "!#$%&+@^§€".contains(c))
+    {
+        (length >= 8).then_some(Level::Doubtful)
+    } else if has_letter && length >= 8 && noise(value) >= 0.5 {
+        Some(Level::Doubtful)
+    } else if setting == Setting::Literal {
+        let is_name =
+            value.contains(['_', '.', '/', ':', '=']) || has_letter && !has(char::is_lowercase);
+        (!is_name && !VOCABULARY.status_words.has(value) && !names_a_password(value))
+            .then_some(Level::Doubtful)
+    } else {
+        None
+    }
+}
+
+/// A value with spaces is nearly always a label or a message. Salts and passphrases are not.
+fn phrase(value: &str) -> Option<Level> {
+    if value.contains('\n') {
+        return None;
+    }
+    if value.len() >= 24 && noise(value) >= 0.4 {
+        return Some(Level::Certain);
+    }
+    let is_unrelated = |word: &str| {
+        let lists = [
+            &VOCABULARY.generic_words,
+            &VOCABULARY.status_words,
+            &VOCABULARY.connectors,
+        ];
+        word.len() > 3
+            && word.chars().all(char::is_lowercase)
+            && !lists.iter().any(|list| list.has(word))
+    };
+    (value.split(' ').count() >= 4 && value.split(' ').all(is_unrelated)).then_some(Level::Doubtful)
+}
+
+fn names_a_password(value: &str) -> bool {
+    !value.is_ascii() || segments(value).any(|word| VOCABULARY.password_names.has_ending_of(word))
+}
+
+fn token(value: &str, setting: Setting) -> Option<Level> {
+    if value.len() < 10 || value.len() < 40 && is_code(value) || is_fingerprint(value) {
+        None
+    } else if value.contains(char::is_whitespace) {
+        phrase(value).filter(|&level| level == Level::Certain)
+    } else if value.len() >= 16
+        && has_random_part(value)
+        && !(setting == Setting::Bare && is_code(value))
+    {
+        Some(Level::Certain)
+    } else {
+        password(value, Setting::Bare)
+            .filter(|&level| level == Level::Certain)
+            .map(|_| Level::Doubtful)
+    }
+}
+
+/// Whether a value is random, or is a random part behind a prefix in words.
+fn has_random_part(value: &str) -> bool {
+    looks_random(value)
+        || value
+            .split(['_', '-', '.'])
+            .any(|part| part.len() >= 16 && looks_random(part))
+}
+
+fn token_or_id(value: &str) -> Option<Level> {
+    let is_mixed = value.contains(char::is_uppercase) && value.contains(char::is_lowercase);
+    let is_token = value.len() >= 20 && value.trim_end_matches('=').bytes().all(is_base64);
+    (is_token && is_mixed && noise(value) >= 0.45).then_some(Level::Doubtful)
+}
+
+/// Whether this is an expression, such as `form.get(`, `env[0]` or `self.password2`.
+fn is_code(value: &str) -> bool {
+    let is_path = |byte| is_word(byte) || b".:->$&*@!?".contains(&byte);
+    let (head, rest) = value.split_at(run_end(value, 0, LONGEST, is_path));
+    let is_call = rest.starts_with(['(', '[', '<', '{'])
+        && (rest.len() == 1
+            || rest.ends_with([')', ']', '>', '}', '('])
+            || head.contains(['.', '_']));
+    let is_member =
+        rest.is_empty() && (head.contains("->") || head.contains("::") || is_dotted(head));
+    (is_call || is_member) && (head.len() < 12 || noise(head) < 0.45)
+}
+
+fn is_dotted(value: &str) -> bool {
+    let is_identifier = |part: &str| {
+        let stem = part.trim_end_matches(['!', '?']);
+        let stem = stem
+            .strip_suffix(|c: char| c.is_ascii_digit())
+            .unwrap_or(stem);
+        !stem.is_empty() && !stem.contains(|c: char| c.is_ascii_digit())
+    };
+    value.contains('.') && value.split('.').all(is_identifier)
+}
+
+/// The form in which OpenPGP names a public key.
+fn is_fingerprint(value: &str) -> bool {
+    value.len() == 40
+        && value
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'A'..=b'F'))
+}
+
+fn is_public(value: &str) -> bool {
+    let mut prefixes = (3..16).filter_map(|length| value.get(..length));
+    let is_lower = |prefix: &str| !prefix.contains(char::is_uppercase) || prefix.ends_with(':');
+    prefixes.any(|prefix| is_lower(prefix) && VOCABULARY.public_prefixes.has(prefix))
+        || jwt::is_harmless(value)
+}
+
+/// Whether this is the base64 of a placeholder, as in the Basic header of a manual.
+fn encodes_stand_in(value: &str) -> bool {
+    let Ok(decoded) = String::from_utf8(decode_base64(value)) else {
+        return false;
+    };
+    let password = decoded
+        .trim_end()
+        .split_once(':')
+        .map_or(decoded.trim_end(), |(_, password)| password);
+    // An API key may be sent as the user, with an empty password.
+    password.len() >= 4 && decoded.len() * 2 >= value.len() && is_stand_in(password)
+}
