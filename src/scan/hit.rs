@@ -37,6 +37,8 @@ pub enum Evidence {
     Syntax,
     /// Its own shape, wherever it stands.
     Shape,
+    /// Its own shape, which is known to be worth less than its label suggests.
+    Rating,
 }
 
 /// A finding in the making. Its span is in the text that is being looked at.
@@ -52,11 +54,18 @@ pub struct Hit<'k> {
 impl Hit<'_> {
     /// Whether the same value would go unnoticed without its surroundings.
     pub fn is_contextual_secret(&self) -> bool {
-        self.class == Class::Secret && self.evidence != Evidence::Shape
+        self.class == Class::Secret && self.evidence < Evidence::Shape
     }
 
-    fn weight(&self) -> (Level, Evidence, usize) {
-        (self.level, self.evidence, self.span.len())
+    fn weight(&self) -> (bool, bool, Level, Evidence, usize) {
+        let is_proof = self.evidence == Evidence::Shape && self.level == Level::Certain;
+        (
+            is_proof,
+            self.evidence == Evidence::Rating,
+            self.level,
+            self.evidence,
+            self.span.len(),
+        )
     }
 }
 
@@ -79,15 +88,17 @@ pub fn settle(mut hits: Vec<Hit>) -> Vec<Finding> {
 
     let of_class = |class| merged.iter().filter(move |(_, hit)| hit.class == class);
     let secrets: Vec<_> = of_class(Class::Secret).map(|(span, _)| span).collect();
-    let touches_secret = |span: &Range<usize>| {
+    let is_superseded = |span: &Range<usize>, hit: &Hit| {
         let next = secrets.partition_point(|secret| secret.end <= span.start);
         secrets
             .get(next)
-            .is_some_and(|secret| secret.start < span.end)
-    };
-    // A `.env` fragment stands in for a secret that may have been missed, so a found one ends it.
-    let is_superseded = |span, hit: &Hit| {
-        hit.class == Class::Other && hit.level == Level::Doubtful && touches_secret(span)
+            .is_some_and(|secret| match (hit.class, hit.level) {
+                // A `.env` fragment stands in for a secret that may have been missed.
+                (Class::Other, Level::Doubtful) => secret.start < span.end,
+                // Digits and `@` inside a secret are nobody's number or address.
+                (Class::Personal, _) => secret.start <= span.start && span.end <= secret.end,
+                _ => false,
+            })
     };
 
     let mut findings: Vec<_> = merged

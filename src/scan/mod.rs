@@ -20,6 +20,7 @@ mod hit;
 mod json;
 mod personal;
 mod prefilter;
+mod randomness;
 mod rules;
 mod scanner;
 mod secrets;

@@ -158,7 +158,7 @@ impl Rule {
     /// Whether a text starts with an anchor that no word ends in and no base64 holds by chance.
     pub fn has_distinctive_anchor(&self, text: &str) -> bool {
         let anchor = &text.as_bytes()[..self.anchor_length(text)];
-        anchor.len() >= 4 && anchor.iter().any(u8::is_ascii_punctuation)
+        anchor.len() >= 4 && anchor.iter().any(|byte| b"_-.".contains(byte))
     }
 
     pub fn regex(&self) -> &Regex {

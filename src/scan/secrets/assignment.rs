@@ -2,12 +2,13 @@
 //! strings, query strings, command-line options and the row of a two-column table.
 
 use super::name::{self, Name};
-use super::value::{Setting, Value};
+use super::prose::is_ordinary;
+use super::value::{Setting, Value, is_unmistakable};
 use crate::scan::hit::Hit;
 use crate::scan::rules::Expect;
 use crate::scan::text::{
-    byte_at, byte_before, is_blank, is_visible, is_word, line_around, run_end, run_start,
-    skip_blanks,
+    byte_at, byte_before, is_blank, is_plain_word, is_visible, is_word, line_around, run_end,
+    run_start, skip_blanks,
 };
 
 pub fn value(text: &str, name: &Name, expect: Expect) -> Option<Hit<'static>> {
@@ -26,12 +27,15 @@ pub fn value(text: &str, name: &Name, expect: Expect) -> Option<Hit<'static>> {
     })
 }
 
-/// `name = value`, `name: value`, `name => value`, `name: str = value` and `| name | value |`.
+/// `name = value`, `name: value`, `name: str = value`, `| name | value |`, and the fallbacks
+/// `${name:-value}` and `name || "value"`.
 fn after_operator(text: &str, name: &Name, closed: usize) -> Option<Value> {
     let at = skip_blanks(text, closed);
-    let operator = ["===", "==", "=>", ":=", "?=", "=", ":", "|"]
-        .into_iter()
-        .find(|sign| text[at..].starts_with(sign))?;
+    let operator = [
+        "===", "==", "=>", ":=", "?=", ":-", "||", "??", "=", ":", "|",
+    ]
+    .into_iter()
+    .find(|sign| text[at..].starts_with(sign))?;
     let mut start = skip_blanks(text, at + operator.len());
     if operator == ":" {
         let after_type = skip_blanks(
@@ -45,6 +49,10 @@ fn after_operator(text: &str, name: &Name, closed: usize) -> Option<Value> {
         {
             start = below;
         }
+    }
+    // Outside a table row, a bar is a pipe.
+    if operator == "|" && !text[line_around(text, at, 200).start..at].contains('|') {
+        return None;
     }
     let is_tight = operator == "=" && at == name.span.end && start == at + 1;
     // In `user= password=x` the first value is empty.
@@ -97,7 +105,8 @@ fn alone_below(text: &str, from: usize) -> Option<usize> {
     }
     let end = run_end(text, start, 512, is_visible);
     let is_alone = matches!(byte_at(text, skip_blanks(text, end)), 0 | b'\n' | b'\r');
-    (is_alone && byte_before(text, end) != b':' && !is_setting(text, start)).then_some(start)
+    let word = &text[start..end];
+    (is_alone && !word.ends_with(':') && !is_ordinary(word)).then_some(start)
 }
 
 /// The name is itself a value, and a field called "value" follows: Kubernetes' `env`, HTTP
@@ -161,16 +170,19 @@ fn in_element(text: &str, _: &Name, closed: usize) -> Option<Value> {
 fn after_blank(text: &str, name: &Name, closed: usize) -> Option<Value> {
     let start = skip_blanks(text, closed);
     let line = line_around(text, name.span.start, 200);
+    let lead = text[line.start..name.span.start].trim();
     if let Some(below) = alone_below(text, start) {
-        return (name.span.start - line.start <= 24).then(|| Value::at(text, below));
+        let is_heading = !lead.contains(' ') && name.word.split('-').all(is_plain_word);
+        let value = Value::at(text, below);
+        return (is_heading && is_unmistakable(&text[value.span.clone()])
+            || lead.is_empty() && name.is_plain_password())
+        .then_some(value);
     }
     (start > closed && byte_at(text, start) != b'-').then_some(())?;
     let mut value = Value::at(text, start);
     let is_option = name.word.starts_with('-');
     let ends_line = value.span.end + 2 >= line.end;
-    let is_identifier = name.is_variable()
-        || name.word.contains('_')
-        || text[line.start..name.span.start].trim().is_empty();
+    let is_identifier = name.is_variable() || name.word.contains('_') || lead.is_empty();
     // Without an operator, a quoted word is as likely to be the subject of a sentence.
     if !is_option {
         value.setting = Setting::Bare;

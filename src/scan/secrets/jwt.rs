@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::placeholder::is_made_up;
-use super::randomness::looks_random;
 use crate::scan::finding::{Class, Level};
 use crate::scan::hit::{Evidence, Hit, Kind};
+use crate::scan::randomness::looks_random;
 use crate::scan::text::{byte_at, byte_before, decode_base64, is_token, run_end};
 use crate::scan::views::Text;
 
@@ -33,7 +33,14 @@ pub fn at(text: Text, start: usize) -> Option<Hit<'static>> {
         byte => !byte.is_ascii_alphanumeric(),
     };
     let (length, level) = (is_start || text.has_seam(start)).then(|| read(&content[start..]))??;
-    Some(JWT.at(start..start + length, level?))
+    let hit = JWT.at(start..start + length, level?);
+    Some(match hit.level {
+        Level::Certain => hit,
+        Level::Doubtful => Hit {
+            evidence: Evidence::Rating,
+            ..hit
+        },
+    })
 }
 
 /// Whether this is a token that opens nothing.

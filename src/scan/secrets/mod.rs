@@ -7,7 +7,6 @@ mod name;
 mod placeholder;
 mod private_key;
 mod prose;
-mod randomness;
 mod rule_match;
 mod table;
 mod url;

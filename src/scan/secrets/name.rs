@@ -80,6 +80,13 @@ impl<'t> Name<'t> {
         self.word.len() > 3 && !self.word.contains(char::is_lowercase)
     }
 
+    /// Whether this is just the word for a password, which has no other use in a sentence.
+    pub fn is_plain_password(&self) -> bool {
+        ["password", "passwort", "kennwort", "passphrase"]
+            .iter()
+            .any(|word| word.eq_ignore_ascii_case(self.word))
+    }
+
     pub fn expectation(&self) -> Option<Expect> {
         let mut qualifier = self.before;
         let mut expect = None;
@@ -114,6 +121,8 @@ impl<'t> Name<'t> {
             } else {
                 Expect::TokenOrId
             })
+        } else if word.eq_ignore_ascii_case("pass") && VOCABULARY.other_passes.has(qualifier) {
+            Some(None)
         } else if VOCABULARY.password_names.has_ending_of(word) {
             Some(Some(Expect::Password))
         } else if VOCABULARY.token_names.has_ending_of(word) {

@@ -3,17 +3,17 @@
 //! Only the value is looked at. Nothing near it, such as a comment that calls it an example, can
 //! make a real secret pass.
 
-use super::randomness::{is_filler, looks_random, noise};
+use crate::scan::randomness::{is_filler, looks_random, noise};
 use crate::scan::text::{is_plain_word, is_word, segments};
 use crate::scan::vocabulary::VOCABULARY;
 
 /// Whether this is a placeholder, a masked value or a reference to a secret kept elsewhere.
 pub fn is_stand_in(value: &str) -> bool {
-    // Among this many random symbols, a `${` or a pair of brackets is chance.
-    let is_symbol_soup = value.len() >= 40 && noise(value) >= 0.4;
     is_made_up(value)
-        || !is_symbol_soup && (is_reference(value) || is_masked(value))
+        || is_reference(value)
+        || is_masked(value)
         || is_worded(value)
+        || is_stock_word(value)
 }
 
 /// Whether something in the shape of a token was typed to show the shape.
@@ -61,10 +61,17 @@ fn is_reference(value: &str) -> bool {
         is_identifier
             && (!name.contains(char::is_lowercase) || !looks_random(name) && !has_number(name))
     };
-    BRACKETS
+    let inside = BRACKETS
         .iter()
-        .any(|(open, close)| value.starts_with(open) && value.ends_with(close))
-        || OPENERS.iter().any(|opener| value.starts_with(opener))
+        .find_map(|(open, close)| value.strip_prefix(open)?.strip_suffix(close));
+    if let Some(inside) = inside {
+        // ODBC quotes with braces, and people fill in a template without removing its brackets.
+        let is_random = inside.len() >= 12 && inside.bytes().all(is_word) && noise(inside) >= 0.45;
+        let is_password =
+            has_number(inside) && inside.contains(['!', '$', '*', '#']) && !inside.contains(' ');
+        return !is_random && !is_password;
+    }
+    OPENERS.iter().any(|opener| value.starts_with(opener))
         || ["${", "{{", "$(", "://"]
             .iter()
             .any(|sign| value.contains(sign))
@@ -109,5 +116,18 @@ fn is_worded(value: &str) -> bool {
     let mut words = segments(value).peekable();
     let is_generic = words.peek().is_some() && words.all(|word| VOCABULARY.generic_words.has(word));
     let is_marked = || segments(value).any(|word| VOCABULARY.placeholder_markers.has(word));
-    is_generic && only_counts && is_unadorned || only_counts && noise(value) < 0.45 && is_marked()
+    only_counts && (is_generic && is_unadorned || noise(value) < 0.45 && is_marked())
+}
+
+/// `s3cr3t` and `passw0rd`, the passwords of manuals.
+fn is_stock_word(value: &str) -> bool {
+    let plain = |digit| {
+        "01345"
+            .find(digit)
+            .map_or(digit, |index| char::from(b"oieas"[index]))
+    };
+    value.len() <= 16
+        && VOCABULARY
+            .generic_words
+            .has(&value.chars().map(plain).collect::<String>())
 }

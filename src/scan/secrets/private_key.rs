@@ -1,9 +1,9 @@
 //! Private keys in PEM, OpenSSH, OpenPGP and PuTTY form, whole or with either end cut off.
 
 use super::placeholder::is_made_up;
-use super::randomness::looks_random;
 use crate::scan::finding::{Class, Level};
 use crate::scan::hit::{Evidence, Hit, Kind};
+use crate::scan::randomness::looks_random;
 use crate::scan::text::{
     byte_at, byte_before, decode_base64, is_plain_word, line_around, run_end, run_start,
 };

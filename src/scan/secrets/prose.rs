@@ -1,12 +1,12 @@
 //! Passwords and keys in German and English sentences.
 
 use super::name::{self, Name, PASSWORD};
-use super::value::{Setting, Value, judge};
+use super::value::{Setting, Value, is_unmistakable, judge};
 use crate::scan::finding::Level;
 use crate::scan::hit::Hit;
 use crate::scan::rules::Expect;
 use crate::scan::text::{
-    byte_at, is_plain_word, is_visible, line_around, run_end, run_start, skip_blanks, span_of,
+    byte_at, is_plain_word, is_visible, is_word, line_around, run_end, run_start, segments, span_of,
 };
 use crate::scan::vocabulary::VOCABULARY;
 
@@ -32,47 +32,67 @@ pub fn value(text: &str, name: &Name, expect: Expect) -> Option<Hit<'static>> {
     Some(name::hit(expect, value.span, level))
 }
 
-/// "The password for the shop is now X", "Passwort (Admin): X", "mit dem Passwort X".
+/// How a sentence has led from the name up to a word.
+#[derive(Clone, Copy, PartialEq)]
+enum Lead<'t> {
+    /// The word follows the name at once: "mit dem Passwort X".
+    Adjacent,
+    /// "The password for the shop is now X", with the word that connects the two.
+    Stated(&'t str),
+    /// A colon or an "is" after the sentence has turned to something else.
+    Loose,
+    None,
+}
+
+/// The first word after the name that is a secret, given how the sentence leads to it.
 fn after(text: &str, name: &Name, expect: Expect) -> Option<(Value, Level)> {
     let start = run_end(text, name.span.end, 1, |byte| b"`\"',".contains(&byte));
     matches!(byte_at(text, start), b' ' | b'\n' | b':').then_some(())?;
-    let sentence = &text[start..text.floor_char_boundary(start + MOST_BYTES)];
-    // `None` while nothing but the name has been said, then the last word that leads to a value.
-    let mut lead: Option<&str> = None;
-    let (mut is_adjacent, mut is_on_topic) = (true, true);
-    for (index, word) in sentence
-        .split_ascii_whitespace()
-        .take(MOST_WORDS)
-        .enumerate()
-    {
+    let ahead = &text[start..text.floor_char_boundary(start + MOST_BYTES)];
+    let speaks_of_change = || {
+        let around =
+            &text[text.ceil_char_boundary(name.span.start.saturating_sub(40))..start + ahead.len()];
+        segments(around).any(|word| VOCABULARY.change_verbs.has(word))
+    };
+    let (mut lead, mut is_on_topic) = (Lead::Adjacent, true);
+    for (index, word) in ahead.split_ascii_whitespace().take(MOST_WORDS).enumerate() {
         let at = span_of(text, word).start;
         if text[..at].ends_with("\n\n") || word.contains('\0') {
             break;
         }
-        if is_adjacent || lead.is_some() {
-            let found = candidate(text, at, expect, lead, is_on_topic);
-            if found.is_some() {
-                return found;
-            }
+        if let Some(found) = candidate(text, at, word, name, expect, lead) {
+            return Some(found);
         }
-        if word.ends_with(['.', '?', '!', ';']) {
+        // "The key id is …" and "the password hash is …" give no secret away.
+        let is_descriptive = VOCABULARY
+            .descriptive_suffixes
+            .has(word.trim_end_matches(':'));
+        if word.ends_with(['.', '!', ';']) || is_descriptive {
             break;
         }
-        let is_connector = word.ends_with(':') || VOCABULARY.connectors.has(word);
+        let is_change =
+            matches!(word, "to" | "auf" | "zu") && speaks_of_change() && !ahead.contains(" nicht ");
+        let is_connector = is_change || word == ":" || VOCABULARY.connectors.has(word);
         if index == 0 {
             is_on_topic =
                 is_connector || word.starts_with('(') || VOCABULARY.prepositions.has(word);
         }
-        // A key's value looks like any id, so the sentence must be about nothing else.
-        if expect != Expect::Password && (!is_on_topic || index == 7) {
-            break;
-        }
-        if is_connector {
-            lead = Some(word);
-        } else if lead.is_some() && !VOCABULARY.fillers.has(word) {
-            (lead, is_on_topic) = (None, lead.is_some_and(|lead| lead == "to") && is_on_topic);
-        }
-        is_adjacent = false;
+        lead = match lead {
+            _ if is_change || word == "lautet" => Lead::Stated(word),
+            _ if is_connector || word.ends_with(':') => {
+                if is_on_topic {
+                    Lead::Stated(word)
+                } else {
+                    Lead::Loose
+                }
+            }
+            Lead::Stated(_) | Lead::Loose if VOCABULARY.fillers.has(word) => lead,
+            Lead::Stated(_) => {
+                is_on_topic = false;
+                Lead::None
+            }
+            Lead::Adjacent | Lead::Loose | Lead::None => Lead::None,
+        };
     }
     None
 }
@@ -80,27 +100,42 @@ fn after(text: &str, name: &Name, expect: Expect) -> Option<(Value, Level)> {
 fn candidate(
     text: &str,
     at: usize,
+    word: &str,
+    name: &Name,
     expect: Expect,
-    lead: Option<&str>,
-    is_on_topic: bool,
+    lead: Lead,
 ) -> Option<(Value, Level)> {
+    let is_spelt_out = lead == Lead::Stated("lautet");
+    if word.len() < 6 || is_plain_word(word) && !is_spelt_out {
+        return None;
+    }
     let mut value = Value::at(text, at);
     let word = &text[value.span.clone()];
-    let ends_sentence = !matches!(byte_at(text, value.span.end), b' ' | b',');
-    let is_stated = is_on_topic && lead.is_some_and(|lead| matches!(lead, "is" | "ist" | "lautet"));
-    let is_spelt_out =
-        is_stated && (value.setting == Setting::Literal || lead == Some("lautet") && ends_sentence);
-    value.setting = if is_spelt_out {
+    // Only quotes or the end of the sentence show that a mere word is the password itself.
+    let is_literal = match value.setting {
+        Setting::Literal => is_spelt_out || matches!(lead, Lead::Stated("is" | "ist")),
+        Setting::Bare => is_spelt_out && !matches!(byte_at(text, value.span.end), b' ' | b','),
+    };
+    value.setting = if is_literal {
         Setting::Literal
     } else {
         Setting::Bare
     };
-    if !is_spelt_out && (is_plain_word(word) || is_ordinary(word)) {
+    if !is_literal && (is_plain_word(word) || is_ordinary(word)) {
         return None;
     }
-    let level = value.judge(text, expect)?;
-    // Off the beaten path, only what could hardly be anything but a password counts.
-    (level == Level::Certain || is_on_topic && lead.is_some()).then_some((value, level))
+    let level = match (lead, expect) {
+        (Lead::Stated(_), _) | (Lead::Adjacent, Expect::Token) => value.judge(text, expect)?,
+        (Lead::Adjacent, _) if name.is_plain_password() => value.judge(text, expect)?,
+        _ if !is_unmistakable(word) => return None,
+        (Lead::Adjacent, _) | (Lead::Loose, Expect::Password) => value.judge(text, expect)?,
+        (Lead::Loose, _) => value.judge(text, expect).and(Some(Level::Doubtful))?,
+        (Lead::None, _) if name.is_plain_password() => {
+            value.judge(text, expect).and(Some(Level::Doubtful))?
+        }
+        (Lead::None, _) => return None,
+    };
+    Some((value, level))
 }
 
 /// "Use X as the password", "X ist das neue Passwort".
@@ -124,25 +159,37 @@ fn before(text: &str, name: &Name, expect: Expect) -> Option<(Value, Level)> {
     Some((value, level))
 }
 
-/// "Login: admin / X", "Zugangsdaten für den Shop: redaktion:X".
+/// "Zugangsdaten für den Shop: redaktion / X", "log in as admin with X".
 pub fn login_pair(text: &str, at: usize) -> Option<Hit<'static>> {
-    let line = &text[at..line_around(text, at, MOST_BYTES).end];
-    let mut words = line.split(' ').skip(1).take(MOST_WORDS);
-    words.find_map(|word| {
-        let (user, password) = word.split_once(['/', ':'])?;
-        let start = match (user, password) {
-            ("", "") => skip_blanks(text, span_of(text, word).end),
-            (_, "") | ("", _) => return None,
-            _ if password.contains('/') || user.contains(['"', '=', '<']) => return None,
-            _ => span_of(text, password).start,
+    let line = line_around(text, at, MOST_BYTES);
+    // German puts the verb last.
+    let is_verb = text[at..].starts_with("einloggen") || text[at..].starts_with("anmelden");
+    let sentence = &text[if is_verb { line.start } else { at }..line.end];
+    let (mut is_announced, mut previous) = (false, "");
+    sentence.split(' ').take(2 * MOST_WORDS).find_map(|word| {
+        let password = match word.split_once(['/', ':']) {
+            _ if matches!(previous, "/" | "with" | "mit") => Some(word),
+            Some((user, password)) if user.bytes().all(is_word) && !previous.is_empty() => {
+                Some(password)
+            }
+            _ => None,
         };
-        let value = Value::at(text, start);
+        let is_slot = is_announced && previous != "with" && previous != "mit";
+        (is_announced, previous) = (
+            is_announced || word.ends_with(':') || matches!(word, "are" | "sind" | "lauten"),
+            word,
+        );
+
+        let value = Value::at(
+            text,
+            span_of(text, password.filter(|password| password.len() >= 8)?).start,
+        );
         let password = &text[value.span.clone()];
-        let is_mixed =
-            password.contains(char::is_uppercase) && password.contains(char::is_lowercase);
-        let level = judge(password, Expect::Password, Setting::Bare)?;
-        (level == Level::Certain && is_mixed && !is_ordinary(password))
-            .then(|| PASSWORD.at(value.span, level))
+        let is_likely = (is_slot || is_unmistakable(password))
+            && !password.contains('/')
+            && !is_ordinary(password);
+        let level = is_likely.then(|| judge(password, Expect::Password, Setting::Bare))??;
+        (level == Level::Certain).then(|| PASSWORD.at(value.span, level))
     })
 }
 
@@ -164,7 +211,8 @@ pub fn is_ordinary(word: &str) -> bool {
         word.chars().filter(|c| c.is_alphabetic()).count() <= 2 && word.contains(['.', ':']);
     let is_measure = word.starts_with(char::is_numeric)
         && is_plain_word(word.trim_start_matches(char::is_numeric));
-    let is_mention = word.starts_with(['@', '#', '(', '[', '-'])
+    let is_mention = word.ends_with("'s")
+        || word.starts_with(['@', '#', '(', '[', '-'])
         || word.starts_with("1Password")
         || word.contains(['<', '>']);
     let is_setting = word.trim_end_matches('=').contains('=');

@@ -5,16 +5,20 @@ use std::ops::Range;
 use regex_automata::{Anchored, Input};
 
 use super::placeholder::is_made_up;
-use super::randomness::{looks_random, noise};
 use super::value::{Setting, judge};
 use crate::scan::finding::{Class, Level};
 use crate::scan::hit::{Evidence, Hit};
+use crate::scan::randomness::{looks_random, noise};
 use crate::scan::rules::{Expect, Rule};
-use crate::scan::text::{byte_at, byte_before, is_base64, is_token, run_end};
+use crate::scan::text::{
+    byte_at, byte_before, is_base64, is_plain_word, is_token, run_end, run_start,
+};
 use crate::scan::views::Text;
 
 /// How far from a `near` word a match may start.
 const REACH: usize = 128;
+/// After this much base64, a prefix is chance.
+const BLOB: usize = 48;
 
 pub struct RuleMatcher<'r, 't> {
     rules: &'r [Rule],
@@ -70,17 +74,15 @@ impl<'r, 't> RuleMatcher<'r, 't> {
     }
 
     fn judge(&self, rule: &'r Rule, span: Range<usize>) -> Option<Hit<'r>> {
-        let (span, level, evidence) = match rule.entry.value {
-            Some(expect) => self
-                .value(rule, span, expect)
-                .map(|(span, level)| (span, level, Evidence::Syntax))?,
-            None if rule.entry.near.is_empty() => self
-                .token(rule, span)
-                .map(|(span, level)| (span, level, Evidence::Shape))?,
-            None => self
-                .stands_alone(&span)
-                .then(|| self.token(rule, span))?
-                .map(|(span, level)| (span, level, Evidence::Syntax))?,
+        let entry = &rule.entry;
+        let ((span, level), evidence) = match entry.value {
+            Some(expect) => (self.value(rule, span, expect)?, Evidence::Syntax),
+            None if entry.near.is_empty() && entry.level.is_some() => {
+                (self.token(rule, span)?, Evidence::Rating)
+            }
+            None if entry.near.is_empty() => (self.token(rule, span)?, Evidence::Shape),
+            None if self.stands_alone(&span) => (self.token(rule, span)?, Evidence::Syntax),
+            None => return None,
         };
         let level = level.min(rule.entry.level.unwrap_or(Level::Certain));
         Some(Hit {
@@ -137,7 +139,8 @@ impl<'r, 't> RuleMatcher<'r, 't> {
         let is_random = if rule.entry.near.is_empty() {
             noise(body) >= 0.2 || body.len() <= 16
         } else {
-            looks_random(body)
+            noise(&body.replace(char::is_whitespace, "")) >= 0.28
+                && !body.split_whitespace().all(is_plain_word)
         };
         if !is_random || is_made_up(body) || rule.entry.mixed_case && !is_mixed {
             return None;
@@ -161,9 +164,15 @@ impl<'r, 't> RuleMatcher<'r, 't> {
 
     fn starts_token(&self, rule: &Rule, at: usize) -> bool {
         let content = self.text.content;
-        !byte_before(content, at).is_ascii_alphanumeric()
-            || self.text.has_seam(at)
-            || rule.has_distinctive_anchor(&content[at..])
+        let is_in_blob = || {
+            let lead = &content[run_start(content, at, BLOB, |byte| {
+                byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/'
+            })..at];
+            lead.len() == BLOB && looks_random(lead)
+        };
+        let is_at_edge =
+            !byte_before(content, at).is_ascii_alphanumeric() || self.text.has_seam(at);
+        is_at_edge && !is_in_blob() || rule.has_distinctive_anchor(&content[at..])
     }
 
     /// Whether a match is more than a slice of some longer blob.

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::jwt;
 use super::placeholder::is_stand_in;
-use super::randomness::{looks_random, noise};
 use crate::scan::finding::Level;
+use crate::scan::randomness::{is_symbol_soup, looks_random, noise};
 use crate::scan::rules::Expect;
 use crate::scan::text::{
     byte_at, decode_base64, is_base64, is_plain_word, is_visible, is_word, run_end, segments,
@@ -14,6 +14,9 @@ use crate::scan::views::unescape;
 use crate::scan::vocabulary::VOCABULARY;
 
 const LONGEST: usize = 2048;
+
+/// What people add to a password. Dots, dashes and slashes say nothing, since names have them too.
+const SYMBOLS: [char; 12] = ['!', '#', '$', '%', '&', '*', '+', '?', '@', '^', '§', '€'];
 
 const QUOTES: [(char, &[char]); 8] = [
     ('"', &['"']),
@@ -122,13 +125,22 @@ fn without_punctuation(value: &str) -> Option<&str> {
 
 /// How sure it is that a value is a secret, or `None` if it is not one.
 pub fn judge(value: &str, expect: Expect, setting: Setting) -> Option<Level> {
+    // Among this many random symbols, a `${` or a pair of brackets is chance.
+    if setting == Setting::Literal && expect != Expect::TokenOrId && is_symbol_soup(value) {
+        return Some(Level::Certain);
+    }
     let as_written = |value: &str| {
         let level = match expect {
             Expect::Password => password(value, setting),
             Expect::Token => token(value, setting),
             Expect::TokenOrId => token_or_id(value),
         };
-        level.filter(|_| !is_stand_in(value) && !is_public(value) && !encodes_stand_in(value))
+        level.filter(|_| {
+            !is_stand_in(value)
+                && !is_public(value)
+                && !is_digest(value)
+                && !encodes_stand_in(value)
+        })
     };
     // Escapes make a placeholder look random, so the value must also hold up without them.
     as_written(value).filter(|_| unescape(value).is_none_or(|plain| as_written(&plain).is_some()))
@@ -142,59 +154,99 @@ fn password(value: &str, setting: Setting) -> Option<Level> {
     if value.contains(char::is_whitespace) {
         return phrase(value);
     }
-    let has = |test: fn(char) -> bool| value.contains(test);
-    let (has_letter, has_digit) = (has(char::is_alphabetic), has(|c| c.is_ascii_digit()));
-    let has_symbol = has(|c| "!#$%&*+?@^~§€".contains(c));
-    let has_capital = has(char::is_uppercase);
-    let is_jargon =
-        |word| VOCABULARY.technical_words.has(word) || VOCABULARY.generic_words.has(word);
-
-    if has_letter
+    let mix = Mix::of(value);
+    if mix.letters
         && length >= 12
         && looks_random(value)
-        && (has_digit || has_symbol || !is_plain_word(value))
+        && !is_plain_word(value)
+        && !is_figure(value)
     {
-        Some(Level::Certain)
-    } else if !has_symbol && value.contains(['-', '_', '.', '/']) && segments(value).any(is_jargon)
-    {
-        // The name of a method, a setting or a stored secret: `scram-sha-256`, `db-secret-v2`.
+        let is_strong = mix.both_cases
+            || mix.symbols
+            || length >= 16
+            || setting == Setting::Literal && noise(value) >= 0.5;
+        return Some(certain_if(is_strong));
+    }
+    if !mix.symbols && is_jargon(value) || is_figure(value) {
         None
-    } else if has_letter && has_digit {
-        let is_term = !has_symbol
-            && segments(value).any(|word| word.len() > 1 && VOCABULARY.technical_words.has(word));
-        let is_strong = length >= 8
-            && (has_capital || has_symbol || setting == Setting::Literal || looks_random(value));
-        (!is_term).then_some(if is_strong {
-            Level::Certain
-        } else {
-            Level::Doubtful
-        })
-    } else if has_letter
-        && value
-            .trim_end_matches(['!', '?', '*'])
-            .contains(|c| "!#$%&+@^§€".contains(c))
+    } else if mix.letters && mix.digits {
+        Some(certain_if(length >= 8 && (mix.both_cases || mix.symbols)))
+    } else if length >= 8
+        && (Mix::of(value.trim_end_matches(SYMBOLS)).symbols
+            || mix.letters && !is_plain_word(value) && noise(value) >= 0.5)
     {
-        (length >= 8).then_some(Level::Doubtful)
-    } else if has_letter && length >= 8 && noise(value) >= 0.5 {
-        Some(Level::Doubtful)
-    } else if setting == Setting::Literal {
-        let is_name =
-            value.contains(['_', '.', '/', ':', '=']) || has_letter && !has(char::is_lowercase);
-        (!is_name && !VOCABULARY.status_words.has(value) && !names_a_password(value))
-            .then_some(Level::Doubtful)
+        mix.letters.then_some(Level::Doubtful)
     } else {
-        None
+        let is_name = value.contains(['_', '.', '/', ':', '='])
+            || mix.letters && !value.contains(char::is_lowercase);
+        let is_word = !is_name && !VOCABULARY.status_words.has(value) && !names_a_password(value);
+        (setting == Setting::Literal && is_word).then_some(Level::Doubtful)
     }
 }
 
-/// A value with spaces is nearly always a label or a message. Salts and passphrases are not.
+/// Whether a word could hardly be anything but a password, even with no label right before it.
+pub fn is_unmistakable(word: &str) -> bool {
+    let mix = Mix::of(word);
+    let is_random = mix.both_cases
+        && word.len() >= 12
+        && noise(word) >= 0.45
+        && !word.contains(['_', '/', '.']);
+    is_random
+        || mix.letters
+            && mix.digits
+            && mix.symbols
+            && !word.ends_with('?')
+            && (mix.both_cases || !word.contains('#'))
+}
+
+/// The sorts of character in a value.
+struct Mix {
+    letters: bool,
+    both_cases: bool,
+    digits: bool,
+    symbols: bool,
+}
+
+impl Mix {
+    fn of(value: &str) -> Self {
+        Self {
+            letters: value.contains(char::is_alphabetic),
+            both_cases: value.contains(char::is_uppercase) && value.contains(char::is_lowercase),
+            digits: value.contains(|c: char| c.is_ascii_digit()),
+            symbols: value.contains(SYMBOLS),
+        }
+    }
+}
+
+fn certain_if(is_strong: bool) -> Level {
+    if is_strong {
+        Level::Certain
+    } else {
+        Level::Doubtful
+    }
+}
+
+/// The name of a method, a constant or a stored secret: `Argon2id`, `MODE_V2`, `db-secret-2027`.
+fn is_jargon(value: &str) -> bool {
+    let is_compound = value.contains(['-', '_', '.', '/']);
+    let is_term = |word: &str| match is_compound {
+        true => VOCABULARY.technical_words.has(word) || VOCABULARY.generic_words.has(word),
+        false => VOCABULARY.technical_words.has(word) && word.len() > 2,
+    };
+    segments(value).any(is_term) || value.contains('_') && !value.contains(char::is_lowercase)
+}
+
+/// A time, a date or a version, bare or behind a product's name.
+fn is_figure(value: &str) -> bool {
+    let figure = value.trim_start_matches(char::is_alphabetic);
+    let is_numeric = figure
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || b".:-+TZ".contains(&byte));
+    is_numeric && figure.starts_with(char::is_numeric) && figure.contains(['.', ':'])
+}
+
+/// A value with spaces is a label or a message, unless it is a row of unrelated words.
 fn phrase(value: &str) -> Option<Level> {
-    if value.contains('\n') {
-        return None;
-    }
-    if value.len() >= 24 && noise(value) >= 0.4 {
-        return Some(Level::Certain);
-    }
     let is_unrelated = |word: &str| {
         let lists = [
             &VOCABULARY.generic_words,
@@ -213,20 +265,17 @@ fn names_a_password(value: &str) -> bool {
 }
 
 fn token(value: &str, setting: Setting) -> Option<Level> {
-    if value.len() < 10 || value.len() < 40 && is_code(value) || is_fingerprint(value) {
-        None
-    } else if value.contains(char::is_whitespace) {
-        phrase(value).filter(|&level| level == Level::Certain)
-    } else if value.len() >= 16
-        && has_random_part(value)
-        && !(setting == Setting::Bare && is_code(value))
+    if value.len() < 10
+        || value.contains(char::is_whitespace)
+        || setting == Setting::Bare && is_code(value)
     {
-        Some(Level::Certain)
-    } else {
-        password(value, Setting::Bare)
-            .filter(|&level| level == Level::Certain)
-            .map(|_| Level::Doubtful)
+        return None;
     }
+    let is_long = value.len() >= 16 || value.len() >= 12 && Mix::of(value).both_cases;
+    if is_long && has_random_part(value) && !is_figure(value) {
+        return Some(Level::Certain);
+    }
+    (password(value, Setting::Bare) == Some(Level::Certain)).then_some(Level::Doubtful)
 }
 
 /// Whether a value is random, or is a random part behind a prefix in words.
@@ -267,12 +316,17 @@ fn is_dotted(value: &str) -> bool {
     value.contains('.') && value.split('.').all(is_identifier)
 }
 
-/// The form in which OpenPGP names a public key.
-fn is_fingerprint(value: &str) -> bool {
-    value.len() == 40
-        && value
-            .bytes()
-            .all(|byte| matches!(byte, b'0'..=b'9' | b'A'..=b'F'))
+/// An OpenPGP fingerprint, a wallet address or a password hash.
+fn is_digest(value: &str) -> bool {
+    const HASH_MARKS: [&str; 12] = [
+        "$2a$", "$2b$", "$2y$", "$apr1$", "$argon2", "$5$", "$6$", "$y$", "$P$", "_sha256$",
+        "SHA}", "SHA-256$",
+    ];
+    let is_hex =
+        |digits: &str| digits.len() == 40 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_hex(value) && !value.contains(char::is_lowercase)
+        || value.strip_prefix("0x").is_some_and(is_hex)
+        || value.len() >= 28 && HASH_MARKS.iter().any(|mark| value.contains(mark))
 }
 
 fn is_public(value: &str) -> bool {

@@ -2,7 +2,7 @@
 //! notation's first byte.
 
 use super::view::Edit;
-use crate::scan::text::{byte_at, byte_before, is_visible, run_end, run_start};
+use crate::scan::text::{byte_at, byte_before, is_visible, is_word, run_end, run_start};
 
 /// JSON, C, shell and Markdown escapes. A run of backslashes counts as one, which undoes JSON
 /// inside JSON in a single layer.
@@ -74,7 +74,14 @@ pub fn quoted_printable(text: &str, at: usize) -> Option<Edit> {
         _ => return None,
     };
     if let Some(end) = soft_break {
-        return (byte_before(text, at) != b'=').then(|| Edit::remove(at..end));
+        // Base64 padding ends a line too, and then the next setting follows.
+        let word_end = run_end(text, end, 40, is_word);
+        let is_setting = byte_at(text, word_end) == b'='
+            && is_visible(byte_at(text, word_end + 1))
+            && !["=3D", "=0", "=2", "=C"]
+                .iter()
+                .any(|escape| text[word_end..].starts_with(escape));
+        return (byte_before(text, at) != b'=' && !is_setting).then(|| Edit::remove(at..end));
     }
     let (meaning, end) = utf8_bytes(text, at, "=")?;
     let has_neighbour = byte_at(text, end) == b'=' || byte_at(text, at.wrapping_sub(3)) == b'=';

@@ -3,100 +3,165 @@
 //! A break is closed only if the characters on its two sides could be one value. Closing every
 //! break would glue sentences and settings together, and cost a second scan of every text.
 
+use std::ops::Range;
+
 use super::view::{Edit, Excerpts, View};
+use crate::scan::randomness::looks_random;
 use crate::scan::text::{
-    byte_at, byte_before, is_blank, is_plain_word, is_token, is_visible, is_word, run_end,
-    run_start,
+    byte_at, byte_before, is_base64, is_blank, is_plain_word, is_visible, is_word, line_around,
+    run_end, run_start, segments,
 };
 
 /// The columns at which programs wrap.
 const USUAL_WIDTHS: [usize; 9] = [60, 64, 70, 72, 76, 78, 80, 100, 120];
-/// How much of the word on each side of a break is looked at.
-const REACH: usize = 32;
+const WIDEST: usize = 200;
+/// How many bytes on each side of a break are looked at first, and how many if it may be a fold.
+const GLANCE: usize = 16;
+const REACH: usize = 48;
+
+/// A line break between two visible characters, with the indent or `>` after it.
+struct Break<'t> {
+    text: &'t str,
+    newline: usize,
+    end: usize,
+    resume: usize,
+}
 
 pub fn view(text: &str) -> View {
     let mut excerpts = Excerpts::of(text);
-    let (mut line_start, mut previous_width) = (0, 0);
     for newline in memchr::memchr_iter(b'\n', text.as_bytes()) {
-        let end = newline - usize::from(byte_before(text, newline) == b'\r');
-        let width = end - line_start;
-        if width >= 4 && may_end_part(byte_before(text, end)) {
-            let is_full = width == previous_width || USUAL_WIDTHS.contains(&width);
-            if let Some(fold) = fold(text, end, newline + 1, is_full) {
-                excerpts.apply(fold);
-            }
+        if let Some(found) =
+            Break::at(text, newline).filter(|found| found.has_oddity_near() && found.is_fold())
+        {
+            excerpts.apply(Edit::remove(found.end..found.resume));
         }
-        (line_start, previous_width) = (newline + 1, width);
     }
     excerpts.finish()
 }
 
-fn may_end_part(byte: u8) -> bool {
-    byte.is_ascii_graphic() && byte != b'>'
-}
-
-/// The edit that closes the break from `end` to `next_line`, with the indent or `>` after it.
-fn fold(text: &str, mut end: usize, next_line: usize, is_full: bool) -> Option<Edit> {
-    let mut resume = run_end(text, next_line, 40, |byte| is_blank(byte) || byte == b'>');
-    let first = byte_at(text, resume);
-    if matches!(first, b'"' | b'\'') && byte_before(text, end) == first {
+impl<'t> Break<'t> {
+    fn at(text: &'t str, newline: usize) -> Option<Self> {
+        let end = newline - usize::from(byte_before(text, newline) == b'\r');
+        let last = byte_before(text, end);
+        if !last.is_ascii_graphic() || last == b'>' {
+            return None;
+        }
+        let resume = run_end(text, newline + 1, 40, |byte| is_blank(byte) || byte == b'>');
+        let first = byte_at(text, resume);
         // String literals on consecutive lines are one string in C and Python.
-        (end, resume) = (end - 1, resume + 1);
-    } else if !first.is_ascii_graphic()
-        || !is_full && !is_token(first) && !b"+/=.:@!#%".contains(&first)
-    {
-        return None;
+        let quotes = usize::from(matches!(first, b'"' | b'\'') && last == first);
+        let found = Self {
+            text,
+            newline,
+            end: end - quotes,
+            resume: resume + quotes,
+        };
+        (first.is_ascii_graphic() && first != b'<').then_some(found)
     }
-    let is_part = |byte| is_visible(byte) && byte != b'<' && byte != b'>';
-    let tail = &text[run_start(text, end, REACH, is_part)..end];
-    let head = &text[resume..run_end(text, resume, REACH, is_part)];
-    let is_one_value =
-        could_be_one_value(tail, head) || is_full && is_amid_mixed_case(text, end, resume);
-    let starts_afresh = || {
+
+    /// Whether there are digits, `@`, slashes or more capitals than prose has. Most breaks fail
+    /// this test, which compiles to a few vector instructions.
+    fn has_oddity_near(&self) -> bool {
+        let weigh = |side: &[u8; GLANCE]| {
+            let weight = |&byte: &u8| {
+                4 * u8::from(is_mark(byte))
+                    + 2 * u8::from(byte == b'/')
+                    + u8::from(byte.is_ascii_uppercase())
+            };
+            side.iter().map(weight).sum::<u8>()
+        };
+        let bytes = self.text.as_bytes();
+        let sides = bytes[..self.end]
+            .last_chunk()
+            .zip(bytes[self.resume..].first_chunk());
+        sides.is_none_or(|(tail, head)| weigh(tail) + weigh(head) >= 4)
+    }
+
+    fn is_fold(&self) -> bool {
+        let Self {
+            text, end, resume, ..
+        } = *self;
+        let is_part = |byte| is_visible(byte) && byte != b'<' && byte != b'>';
+        let tail = &text[run_start(text, end, REACH, is_part)..end];
+        let head = &text[resume..run_end(text, resume, REACH, is_part)];
         let word = head.trim_end_matches(['.', ',', ':']);
-        is_setting(head)
-            || !is_full && word.len() > 2 && is_plain_word(word) && is_pronounceable(word)
-    };
-    (is_one_value && !starts_afresh()).then(|| Edit::remove(end..resume))
+        let is_inner = |byte| is_base64(byte) || b"=.:@!#%".contains(&byte);
+        let ends_midway = is_inner(byte_before(text, end))
+            && is_inner(byte_at(text, resume))
+            && !is_ordinary_word(word)
+            && !is_list_mark(head);
+        let starts_sentence = word.len() > 3
+            && is_ordinary_word(word)
+            && word.starts_with(char::is_uppercase)
+            && word.ends_with(char::is_lowercase);
+        if starts_sentence || is_setting(head) {
+            false
+        } else if could_be_one_value(tail, head) {
+            ends_midway || self.is_at_margin()
+        } else {
+            tail.len() <= 4
+                && head.len() <= 4
+                && self.is_amid_random_groups()
+                && self.is_at_margin()
+        }
+    }
+
+    /// Whether a program cut the line, wherever that fell: it is as wide as programs make lines,
+    /// or exactly as wide as a neighbour.
+    fn is_at_margin(&self) -> bool {
+        let line_at =
+            |at: usize| line_around(self.text, self.text.floor_char_boundary(at), 2 * WIDEST);
+        let width = |line: Range<usize>| self.text[line].trim_end_matches('\r').chars().count();
+        let line = line_at(self.newline);
+        let own = width(line.clone());
+        let neighbours = [line.start.checked_sub(1), Some(self.newline + 1)];
+        USUAL_WIDTHS.contains(&own)
+            || (12..=WIDEST).contains(&own)
+                && neighbours
+                    .into_iter()
+                    .flatten()
+                    .any(|at| width(line_at(at)) == own)
+    }
+
+    fn is_amid_random_groups(&self) -> bool {
+        let Self {
+            text, end, resume, ..
+        } = *self;
+        let is_grouped = |byte: u8| byte.is_ascii_alphanumeric() || byte == b' ';
+        let sides = [
+            run_start(text, end, 10, is_grouped)..end,
+            resume..run_end(text, resume, 10, is_grouped),
+        ];
+        sides.into_iter().any(|side| looks_random(&text[side]))
+    }
 }
 
 fn could_be_one_value(tail: &str, head: &str) -> bool {
-    let ends_with_digit = tail.ends_with(|c: char| c.is_ascii_digit());
-    if ends_with_digit && head.starts_with(|c: char| c.is_ascii_digit()) {
-        return true;
-    }
-    let has_mark = |part: &str| {
-        part.bytes().fold(false, |has, byte| {
-            has | byte.is_ascii_digit() | (byte == b'@')
-        })
-    };
-    tail.len() + head.len() >= 8
-        && (has_mark(tail) || has_mark(head) || humps(tail) + humps(head) >= 3)
+    let is_digit = |c: char| c.is_ascii_digit();
+    let both = || tail.bytes().chain(head.bytes());
+    let is_odd = || both().any(is_mark) || both().filter(u8::is_ascii_uppercase).count() >= 4;
+    tail.ends_with(is_digit) && head.starts_with(is_digit)
+        || tail.len() + head.len() >= 10 && is_odd()
 }
 
-/// Whether the break is among random letters, even if those come in short groups.
-fn is_amid_mixed_case(text: &str, end: usize, resume: usize) -> bool {
-    let is_grouped = |byte: u8| byte.is_ascii_alphanumeric() || byte == b' ';
-    let before = &text[run_start(text, end, 20, is_grouped)..end];
-    humps(before) + humps(&text[resume..run_end(text, resume, 20, is_grouped)]) >= 2
-}
-
-/// How often a capital follows a small letter or a digit.
-fn humps(part: &str) -> usize {
-    let is_hump = |pair: &&[u8]| {
-        (pair[0].is_ascii_lowercase() | pair[0].is_ascii_digit()) & pair[1].is_ascii_uppercase()
-    };
-    part.as_bytes().windows(2).filter(is_hump).count()
+fn is_mark(byte: u8) -> bool {
+    byte.is_ascii_digit() | (byte == b'@')
 }
 
 /// Whether a line opens with `NAME=value` or `name:`, as opposed to the padded end of base64.
 fn is_setting(head: &str) -> bool {
     let (name, rest) = head.split_at(run_end(head, 0, REACH, is_word));
-    let is_name = name.len() > 2 && name.split('_').all(is_plain_word);
-    is_name
-        && (rest == ":" || rest.starts_with('=') && (name.contains('_') || !rest.ends_with('=')))
+    let is_name =
+        || name.len() > 2 && (name.contains('_') || segments(name).all(|word| word.len() > 1));
+    let is_padding = rest.trim_end_matches(['.', ',', '"', ';']).ends_with('=')
+        && name.contains(char::is_lowercase);
+    (rest == ":" || rest.starts_with('=') && !is_padding) && is_name()
 }
 
-fn is_pronounceable(word: &str) -> bool {
-    word.contains(|c| "aeiouyäöüAEIOU".contains(c))
+fn is_ordinary_word(word: &str) -> bool {
+    word.len() > 2 && is_plain_word(word) && word.contains(|c| "aeiouyäöüAEIOU".contains(c))
+}
+
+fn is_list_mark(head: &str) -> bool {
+    !head.contains(|c: char| c.is_ascii_alphanumeric()) && !head.starts_with('=')
 }

@@ -3,6 +3,8 @@
 //! Entropy cannot do this for short values: `AccessDeniedException` has more of it than many
 //! tokens. What differs is how often a string does something that words and identifiers do not.
 
+use crate::scan::text::segments;
+
 /// The share of characters that would be odd in a word: about 0.65 for random base62, 0.75 for
 /// hex, 0.5 for random small letters and 0.15 for identifiers.
 pub fn noise(value: &str) -> f32 {
@@ -63,4 +65,19 @@ pub fn is_filler(value: &str) -> bool {
     let repeats = (2..=bytes.len().min(32) / 2)
         .any(|period| bytes[period..] == bytes[..bytes.len() - period]);
     repeats || 5 * is_filling.iter().filter(|&&is| is).count() >= 3 * bytes.len()
+}
+
+/// Whether this was drawn from all of the keyboard, as the salts in `wp-config.php` are.
+pub fn is_symbol_soup(value: &str) -> bool {
+    let symbols = value
+        .bytes()
+        .filter(u8::is_ascii_punctuation)
+        .fold(0u128, |seen, symbol| seen | 1 << symbol);
+    let count = |test: fn(&u8) -> bool| value.bytes().filter(test).count();
+    let mixes_evenly = || {
+        let fewer = count(u8::is_ascii_uppercase).min(count(u8::is_ascii_lowercase));
+        8 * fewer >= value.len() && 8 * count(u8::is_ascii_whitespace) <= value.len()
+    };
+    let has_words = || segments(value).filter(|word| word.len() >= 5).count() > 2;
+    value.len() >= 32 && symbols.count_ones() >= 7 && mixes_evenly() && !has_words()
 }
