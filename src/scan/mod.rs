@@ -18,6 +18,7 @@ mod echo;
 mod finding;
 mod hit;
 mod json;
+mod lanes;
 mod personal;
 mod prefilter;
 mod randomness;

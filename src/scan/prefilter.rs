@@ -61,29 +61,38 @@ impl<T: Copy> Prefilter<T> {
     /// Calls `found` with the start and the tag of every occurrence, from left to right.
     pub fn find(&self, text: &str, mut found: impl FnMut(usize, T)) {
         let text = text.as_bytes();
-        let mut state = u64::MAX;
-        let mut at = 0;
-        while let Some(&[a, b, c, d, e]) = text.get(at..at + 5) {
-            state = state << 32
-                | self.misfits[pair(a, b)] << 24
-                | self.misfits[pair(b, c)] << 16
-                | self.misfits[pair(c, d)] << 8
-                | self.misfits[pair(d, e)];
-            // The upper half now holds the verdicts on the four starts before `at`.
-            let mut candidates = !(state >> 32) as u32;
+        let (mut state, mut at) = (u64::MAX, 0);
+        while let Some(mut candidates) = self.next_candidates(text, &mut at, &mut state) {
             while candidates != 0 {
                 let lane = candidates.leading_zeros() / 8;
                 candidates &= !(0xff00_0000 >> (8 * lane));
-                self.confirm(text, at + lane as usize - 4, &mut found);
+                self.confirm(text, at + lane as usize - 8, &mut found);
             }
-            at += 4;
         }
         for start in at.saturating_sub(4)..text.len() {
             self.confirm(text, start, &mut found);
         }
     }
 
+    /// Moves on in steps of four until a literal may start at one of the four positions from
+    /// `at - 8`, and returns a byte for each of them. Kept apart so that it runs in registers.
     #[inline(never)]
+    fn next_candidates(&self, text: &[u8], at: &mut usize, state: &mut u64) -> Option<u32> {
+        let (mut rest, mut shifted) = (&text[*at..], *state);
+        let mut candidates = 0;
+        while let (0, Some(&word)) = (candidates, rest.first_chunk()) {
+            let word = u64::from_le_bytes(word);
+            let misfits =
+                |index: u32| self.misfits[usize::from((word >> (8 * index)) as u16 & FOLD)];
+            shifted =
+                shifted << 32 | misfits(0) << 24 | misfits(1) << 16 | misfits(2) << 8 | misfits(3);
+            candidates = !(shifted >> 32) as u32;
+            rest = &rest[4..];
+        }
+        (*at, *state) = (text.len() - rest.len(), shifted);
+        (candidates != 0).then_some(candidates)
+    }
+
     fn confirm(&self, text: &[u8], start: usize, found: &mut impl FnMut(usize, T)) {
         let rest = &text[start..];
         let Some(slot) = slot(rest) else { return };

@@ -5,7 +5,8 @@ use super::finding::{Class, Finding};
 use super::hit::{self, Hit, Kind};
 use super::rules::{self, Entry, RuleError, RuleFile};
 use super::secrets::{self, Secrets};
-use super::{personal, views, vocabulary};
+use super::views::{self, Coverage};
+use super::{personal, vocabulary};
 
 macro_rules! built_in {
     ($($name:literal),*) => {
@@ -113,8 +114,13 @@ impl Scanner {
         scope: Scope,
         sightings: &mut Sightings<'s>,
     ) -> Vec<Hit<'s>> {
-        views::search(text, |view, hits| {
-            self.secrets.detect(view, hits);
+        let coverage = match scope {
+            Scope::Secrets => Coverage::NearAnchors,
+            Scope::Everything => Coverage::Everywhere,
+        };
+        views::search(text, coverage, |view, notes| {
+            self.secrets.detect(view, notes);
+            let hits = &mut notes.hits;
             if scope == Scope::Everything {
                 secrets::detect_env_fragments(view.content, hits);
                 personal::detect(view.content, hits);
@@ -127,7 +133,9 @@ impl Scanner {
 
 /// The places in all views of a text where a value recurs that was found by its context.
 pub(super) fn echoes_in<'s>(text: &str, echoes: &Echoes<'s>) -> Vec<Hit<'s>> {
-    let mut hits = views::search(text, |view, hits| echoes.detect(view.content, hits));
+    let mut hits = views::search(text, Coverage::Everywhere, |view, notes| {
+        echoes.detect(view.content, &mut notes.hits)
+    });
     hits.retain(|hit| hit.class == Class::Secret);
     hits
 }

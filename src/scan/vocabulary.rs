@@ -1,8 +1,8 @@
 //! The word lists in `patterns/vocabulary.toml`, which says what each is for.
 
-use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 pub const SOURCE: &str = include_str!("../../patterns/vocabulary.toml");
@@ -14,6 +14,7 @@ pub static VOCABULARY: LazyLock<Vocabulary> =
 #[serde(deny_unknown_fields)]
 pub struct Vocabulary {
     pub password_names: Words,
+    pub password_nouns: Words,
     pub token_names: Words,
     pub secret_qualifiers: Words,
     pub harmless_qualifiers: Words,
@@ -40,34 +41,38 @@ pub struct Vocabulary {
 /// Lower-case words, written with white space between them.
 #[derive(Deserialize)]
 #[serde(from = "String")]
-pub struct Words(HashSet<String>);
+pub struct Words(FxHashSet<Vec<u8>>);
 
 impl From<String> for Words {
     fn from(list: String) -> Self {
-        Self(list.split_whitespace().map(str::to_owned).collect())
+        Self(list.split_whitespace().map(Vec::from).collect())
     }
 }
 
 impl Words {
-    const LONGEST: usize = 32;
+    const LONGEST: usize = 24;
+    /// A shorter word is the ending of too many others.
+    const SHORTEST_ENDING: usize = 5;
 
     /// Whether the list has this word, ignoring ASCII case.
     pub fn has(&self, word: &str) -> bool {
-        let mut buffer = [0; Self::LONGEST];
-        let Some(lower) = buffer.get_mut(..word.len()) else {
-            return false;
-        };
-        lower.copy_from_slice(word.as_bytes());
-        lower.make_ascii_lowercase();
-        str::from_utf8(lower).is_ok_and(|lower| self.0.contains(lower))
+        word.len() <= Self::LONGEST && self.0.contains(lower_end(word, &mut [0; Self::LONGEST]))
     }
 
-    /// Whether this is a word of the list, or a compound that ends in one of five letters or more.
+    /// Whether this is a word of the list, or a compound that ends in one.
     pub fn has_ending_of(&self, word: &str) -> bool {
-        let starts = word.len().saturating_sub(Self::LONGEST)..word.len().saturating_sub(4);
-        self.has(word)
-            || starts
-                .filter_map(|start| word.get(start..))
-                .any(|ending| self.has(ending))
+        let mut buffer = [0; Self::LONGEST];
+        let lower = lower_end(word, &mut buffer);
+        (0..=lower.len().saturating_sub(Self::SHORTEST_ENDING))
+            .any(|start| self.0.contains(&lower[start..]))
     }
+}
+
+/// As much of the end of a word as fits the buffer, in lower case.
+fn lower_end<'b>(word: &str, buffer: &'b mut [u8]) -> &'b [u8] {
+    let end = &word.as_bytes()[word.len().saturating_sub(buffer.len())..];
+    for (slot, byte) in buffer.iter_mut().zip(end) {
+        *slot = byte.to_ascii_lowercase();
+    }
+    &buffer[..end.len()]
 }

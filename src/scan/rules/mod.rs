@@ -64,7 +64,7 @@ pub struct Entry {
     pub near: Vec<String>,
     /// Set if the pattern describes a syntax and its first group holds the value.
     pub value: Option<Expect>,
-    /// Whether a match must have small and capital letters, which hashes and ids do not.
+    /// Whether a match must jumble small and capital letters, which hashes and words do not.
     #[serde(default)]
     pub mixed_case: bool,
     pub checksum: Option<Checksum>,

@@ -50,6 +50,10 @@ fn after_operator(text: &str, name: &Name, closed: usize) -> Option<Value> {
             start = below;
         }
     }
+    // The parts of a resource name, as in `arn:aws:secretsmanager:…:secret:shop`.
+    if operator == ":" && start == at + 1 && byte_before(text, name.span.start) == b':' {
+        return None;
+    }
     // Outside a table row, a bar is a pipe.
     if operator == "|" && !text[line_around(text, at, 200).start..at].contains('|') {
         return None;
@@ -64,7 +68,18 @@ fn after_operator(text: &str, name: &Name, closed: usize) -> Option<Value> {
     let is_in_string = matches!(byte_before(text, name.span.start), b';' | b'?' | b'&')
         || name.word.starts_with("--");
     let is_whole = matches!(byte_at(text, value.span.end), 0 | b'\n' | b'\r');
-    if is_tight && is_in_string || name.is_variable() && (is_tight || operator == ":" && is_whole) {
+    let is_yaml_word = || {
+        let lead = &text[line_around(text, name.span.start, 40).start..name.span.start];
+        let word = &text[value.span.clone()];
+        name.is_plain_password()
+            && lead.trim().is_empty()
+            && word.len() >= 8
+            && word.chars().all(|c| c.is_lowercase() || c == '-')
+    };
+    if operator == ":" && is_whole && is_yaml_word()
+        || is_tight && is_in_string
+        || name.is_variable() && (is_tight || operator == ":" && is_whole)
+    {
         value.setting = Setting::Literal;
     }
     Some(value)
@@ -123,7 +138,7 @@ fn in_value_field(text: &str, _: &Name, closed: usize) -> Option<Value> {
     Some(Value::at(text, start))
 }
 
-/// `define('NAME', 'value')` and `setPassword("value")`.
+/// `define('NAME', 'value')`, `setPassword("value")` and `["--password", "value"]`.
 fn as_argument(text: &str, name: &Name, closed: usize) -> Option<Value> {
     let is_first_argument = || {
         let quote = run_start(text, name.span.start, 64, |byte| {
@@ -137,7 +152,7 @@ fn as_argument(text: &str, name: &Name, closed: usize) -> Option<Value> {
     };
     let at = skip_blanks(text, closed);
     let is_call = match byte_at(text, at) {
-        b',' => is_first_argument(),
+        b',' => name.word.starts_with("--") || is_first_argument(),
         b'(' => at == name.span.end,
         _ => false,
     };
@@ -150,10 +165,23 @@ fn as_argument(text: &str, name: &Name, closed: usize) -> Option<Value> {
     is_quoted.then_some(value)
 }
 
-/// `<password>value</password>` and `<entry key="password">value</entry>`.
+/// `<password>value</password>`, `<entry key="password">value</entry>` and
+/// `<key>password</key><string>value</string>`.
 fn in_element(text: &str, _: &Name, closed: usize) -> Option<Value> {
-    let start = (byte_at(text, closed) == b'>')
-        .then(|| run_end(text, closed + 1, 40, |byte| byte.is_ascii_whitespace()))?;
+    let after_space = |from| run_end(text, from, 40, |byte| byte.is_ascii_whitespace());
+    let after_any = |at: usize, tags: &[&str]| {
+        let tag = tags.iter().find(|tag| {
+            text.get(at..at + tag.len())
+                .is_some_and(|found| found.eq_ignore_ascii_case(tag))
+        })?;
+        Some(after_space(at + tag.len()))
+    };
+    let start = after_any(closed, &[">"]).or_else(|| {
+        after_any(
+            after_any(closed, &["</key>", "</name>"])?,
+            &["<string>", "<value>"],
+        )
+    })?;
     let (start, stop, closer) = match text[start..].starts_with("<![CDATA[") {
         true => (start + "<![CDATA[".len(), b']', "]]>"),
         false => (start, b'<', "</"),

@@ -90,7 +90,7 @@ fn variable_before(text: &str, equals: usize) -> Option<usize> {
     let start = run_start(text, equals, 64, |byte| {
         is_word(byte) && !byte.is_ascii_lowercase()
     });
-    let is_name = equals - start >= 2 && byte_at(text, start).is_ascii_uppercase();
+    let is_name = equals - start >= 3 && byte_at(text, start).is_ascii_uppercase();
     (is_name && !is_word(byte_before(text, start)) && byte_at(text, equals + 1) != b'=')
         .then_some(start)
 }

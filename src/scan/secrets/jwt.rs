@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::placeholder::is_made_up;
 use crate::scan::finding::{Class, Level};
 use crate::scan::hit::{Evidence, Hit, Kind};
-use crate::scan::randomness::looks_random;
+use crate::scan::randomness::noise;
 use crate::scan::text::{byte_at, byte_before, decode_base64, is_token, run_end};
 use crate::scan::views::Text;
 
@@ -19,6 +19,7 @@ pub const JWT: Kind = Kind {
 /// The base64 of `{"`, of `{ "` and of a brace before a line break.
 pub const ANCHORS: &[&str] = &["eyJ", "eyAi", "ewog"];
 
+const USUAL_HEADER: usize = 128;
 const LONGEST_HEADER: usize = 8192;
 const SHORTEST_SIGNATURE: usize = 16;
 
@@ -27,9 +28,7 @@ pub fn at(text: Text, start: usize) -> Option<Hit<'static>> {
     let content = text.content;
     // After `_` or `-` a token may start, but not at every such place in one long run.
     let is_start = match byte_before(content, start) {
-        b'_' | b'-' => {
-            content[start..].starts_with("eyJhbGci") || content[start..].starts_with("eyJ0eXAi")
-        }
+        b'_' | b'-' => byte_at(content, run_end(content, start, USUAL_HEADER, is_token)) == b'.',
         byte => !byte.is_ascii_alphanumeric(),
     };
     let (length, level) = (is_start || text.has_seam(start)).then(|| read(&content[start..]))??;
@@ -62,7 +61,7 @@ fn read(text: &str) -> Option<(usize, Option<Level>)> {
         end = run_end(text, part_end, 2, |byte| byte == b'=');
     }
     let is_signed =
-        |last: &&&str| last.len() >= SHORTEST_SIGNATURE && looks_random(last) && !is_made_up(last);
+        |last: &&&str| last.len() >= SHORTEST_SIGNATURE && noise(last) >= 0.2 && !is_made_up(last);
     if parts.len() < 2 || parts.last().filter(is_signed).is_none() {
         return Some((end, None));
     }

@@ -17,8 +17,8 @@ use self::name::Name;
 use self::rule_match::RuleMatcher;
 use super::hit::{Hit, Kind};
 use super::prefilter::Prefilter;
-use super::rules::Rule;
-use super::views::Text;
+use super::rules::{Expect, Rule};
+use super::views::{Notes, Text};
 
 pub const KINDS: &[&Kind] = &[
     &name::PASSWORD,
@@ -75,12 +75,16 @@ impl Secrets {
         &self.rules
     }
 
-    pub fn detect<'s>(&'s self, text: Text, hits: &mut Vec<Hit<'s>>) {
+    pub fn detect<'s>(&'s self, text: Text, Notes { hits, anchors }: &mut Notes<'s>) {
         let content = text.content;
         let mut rules = RuleMatcher::new(&self.rules, text);
         // An anchor inside the last name or the last long value would only repeat the work.
         let (mut name_end, mut value_end) = (0, 0);
         self.prefilter.find(content, |at, check| {
+            // Names and URLs are everywhere, and most of them announce nothing.
+            if !matches!(check, Check::Name | Check::Url) {
+                anchors.push(at);
+            }
             let long_value = match check {
                 Check::Rule(index) => return rules.try_at(index, at, hits),
                 Check::Url => return hits.extend(url::password(content, at)),
@@ -88,7 +92,11 @@ impl Secrets {
                 Check::Name if at >= name_end => {
                     let name = Name::around(content, at);
                     name_end = name.span.end;
-                    return labelled(content, &name, hits);
+                    let Some(expect) = name.expectation() else {
+                        return;
+                    };
+                    anchors.push(name.span.end);
+                    return labelled(content, &name, expect, hits);
                 }
                 Check::KeyArmour => private_key::armoured(content, at),
                 Check::KeyBody if at >= value_end => private_key::bare(content, at),
@@ -104,10 +112,7 @@ impl Secrets {
 }
 
 /// Looks for the value that a name such as `DB_PASSWORD` or "Passwort" introduces.
-fn labelled(text: &str, name: &Name, hits: &mut Vec<Hit>) {
-    let Some(expect) = name.expectation() else {
-        return;
-    };
+fn labelled(text: &str, name: &Name, expect: Expect, hits: &mut Vec<Hit>) {
     let before = hits.len();
     table::column(text, name, expect, hits);
     if hits.len() == before {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::scan::finding::{Class, Level};
 use crate::scan::hit::{Evidence, Hit, Kind};
 use crate::scan::rules::Expect;
-use crate::scan::text::{byte_before, is_token, run_end, run_start, segments};
+use crate::scan::text::{byte_before, is_plain_word, is_token, run_end, run_start, segments};
 use crate::scan::vocabulary::VOCABULARY;
 
 pub const PASSWORD: Kind = Kind {
@@ -34,6 +34,9 @@ pub const ANCHORS: &[&str] = &[
     "pw=",
     "pw ",
     "psk",
+    " pin ",
+    "pin:",
+    "pin=",
     "secret",
     "token",
     "key",
@@ -54,6 +57,7 @@ pub struct Name<'t> {
     pub span: Range<usize>,
     /// The word before, which may qualify the name: "public key", "API key".
     before: &'t str,
+    is_in_query: bool,
 }
 
 impl<'t> Name<'t> {
@@ -68,10 +72,12 @@ impl<'t> Name<'t> {
             b' ' | b'.' => &text[run_start(text, span.start - 1, 20, is_token)..span.start - 1],
             _ => "",
         };
+        let is_in_query = matches!(byte_before(text, span.start), b'?' | b'&');
         Self {
             word: &text[span.clone()],
             span,
             before,
+            is_in_query,
         }
     }
 
@@ -82,11 +88,12 @@ impl<'t> Name<'t> {
 
     /// Whether this is just the word for a password, which has no other use in a sentence.
     pub fn is_plain_password(&self) -> bool {
-        ["password", "passwort", "kennwort", "passphrase"]
-            .iter()
-            .any(|word| word.eq_ignore_ascii_case(self.word))
+        let noun = self.word.rsplit('-').next().unwrap_or(self.word);
+        is_plain_word(noun) && VOCABULARY.password_nouns.has_ending_of(noun)
     }
 
+    /// What sort of value the name announces, if any. The last main word decides, and the words
+    /// after it can weaken or undo that.
     pub fn expectation(&self) -> Option<Expect> {
         let mut qualifier = self.before;
         let mut expect = None;
@@ -110,18 +117,33 @@ impl<'t> Name<'t> {
     /// `Some` if this word names a credential, with `None` inside if its qualifier takes that back.
     fn main_word(&self, word: &str, qualifier: &str) -> Option<Option<Expect>> {
         let unless_harmless = |expect| {
-            let is_harmless =
-                VOCABULARY.harmless_qualifiers.has(qualifier) || word.starts_with("csrf");
+            let is_harmless = VOCABULARY.harmless_qualifiers.has(qualifier)
+                || word.starts_with("csrf")
+                || self.word.contains("_PUBLIC_");
             Some((!is_harmless).then_some(expect))
         };
-        if word.eq_ignore_ascii_case("key") || word.eq_ignore_ascii_case("schlüssel") {
-            let is_secret = VOCABULARY.secret_qualifiers.has(qualifier) || self.is_variable();
+        let is = |word: &str, known: &str| word.eq_ignore_ascii_case(known);
+        if is(word, "key") || is(word, "schlüssel") {
+            if ["wifi", "wlan", "wpa"]
+                .iter()
+                .any(|network| is(qualifier, network))
+            {
+                return Some(Some(Expect::Password));
+            }
+            let is_parameter = self.is_in_query && self.word == "key";
+            let is_secret =
+                VOCABULARY.secret_qualifiers.has(qualifier) || self.is_variable() || is_parameter;
             unless_harmless(if is_secret {
                 Expect::Token
             } else {
                 Expect::TokenOrId
             })
-        } else if word.eq_ignore_ascii_case("pass") && VOCABULARY.other_passes.has(qualifier) {
+        } else if word == "PIN" {
+            Some(Some(Expect::Password))
+        } else if is(word, "token") && is(qualifier, "client") {
+            // AWS calls an idempotency key this.
+            Some(Some(Expect::TokenOrId))
+        } else if is(word, "pass") && VOCABULARY.other_passes.has(qualifier) {
             Some(None)
         } else if VOCABULARY.password_names.has_ending_of(word) {
             Some(Some(Expect::Password))

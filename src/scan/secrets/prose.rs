@@ -6,7 +6,7 @@ use crate::scan::finding::Level;
 use crate::scan::hit::Hit;
 use crate::scan::rules::Expect;
 use crate::scan::text::{
-    byte_at, is_plain_word, is_visible, is_word, line_around, run_end, run_start, segments, span_of,
+    byte_at, is_plain_word, is_visible, is_word, line_around, run_start, segments, span_of,
 };
 use crate::scan::vocabulary::VOCABULARY;
 
@@ -46,7 +46,11 @@ enum Lead<'t> {
 
 /// The first word after the name that is a secret, given how the sentence leads to it.
 fn after(text: &str, name: &Name, expect: Expect) -> Option<(Value, Level)> {
-    let start = run_end(text, name.span.end, 1, |byte| b"`\"',".contains(&byte));
+    let closers = ["'s", "’s", "`", "\"", "'", ","];
+    let closer = closers
+        .into_iter()
+        .find(|closer| text[name.span.end..].starts_with(closer));
+    let start = name.span.end + closer.map_or(0, str::len);
     matches!(byte_at(text, start), b' ' | b'\n' | b':').then_some(())?;
     let ahead = &text[start..text.floor_char_boundary(start + MOST_BYTES)];
     let speaks_of_change = || {
@@ -128,7 +132,8 @@ fn candidate(
         (Lead::Stated(_), _) | (Lead::Adjacent, Expect::Token) => value.judge(text, expect)?,
         (Lead::Adjacent, _) if name.is_plain_password() => value.judge(text, expect)?,
         _ if !is_unmistakable(word) => return None,
-        (Lead::Adjacent, _) | (Lead::Loose, Expect::Password) => value.judge(text, expect)?,
+        (Lead::Adjacent, _) => value.judge(text, expect)?,
+        (Lead::Loose, _) if name.is_plain_password() => value.judge(text, expect)?,
         (Lead::Loose, _) => value.judge(text, expect).and(Some(Level::Doubtful))?,
         (Lead::None, _) if name.is_plain_password() => {
             value.judge(text, expect).and(Some(Level::Doubtful))?
@@ -174,11 +179,10 @@ pub fn login_pair(text: &str, at: usize) -> Option<Hit<'static>> {
             }
             _ => None,
         };
-        let is_slot = is_announced && previous != "with" && previous != "mit";
-        (is_announced, previous) = (
-            is_announced || word.ends_with(':') || matches!(word, "are" | "sind" | "lauten"),
-            word,
-        );
+        let announces =
+            |word: &str| word.ends_with(':') || matches!(word, "are" | "sind" | "lauten");
+        let is_slot = announces(previous) || is_announced && previous == "/";
+        (is_announced, previous) = (is_announced || announces(word), word);
 
         let value = Value::at(
             text,
@@ -204,6 +208,7 @@ pub fn is_ordinary(word: &str) -> bool {
         project.chars().all(char::is_uppercase) && number.split('-').all(is_number)
     });
     let is_compound = word.contains('-')
+        && !word.ends_with(|c: char| !c.is_alphabetic())
         && word
             .split('-')
             .all(|part| is_plain_word(part) || part.len() <= 3);

@@ -10,15 +10,15 @@ use crate::scan::finding::{Class, Level};
 use crate::scan::hit::{Evidence, Hit};
 use crate::scan::randomness::{looks_random, noise};
 use crate::scan::rules::{Expect, Rule};
-use crate::scan::text::{
-    byte_at, byte_before, is_base64, is_plain_word, is_token, run_end, run_start,
-};
+use crate::scan::text::{byte_at, byte_before, is_base64, is_token, run_end, run_start};
 use crate::scan::views::Text;
 
 /// How far from a `near` word a match may start.
 const REACH: usize = 128;
 /// After this much base64, a prefix is chance.
 const BLOB: usize = 48;
+/// How far a span is extended over a value that goes on after its match.
+const LONGEST_REST: usize = 8192;
 
 pub struct RuleMatcher<'r, 't> {
     rules: &'r [Rule],
@@ -116,7 +116,17 @@ impl<'r, 't> RuleMatcher<'r, 't> {
             written.trim_end_matches(['.', ',', ';', ')'])
         };
         let level = judge(value, expect, Setting::Literal)?;
-        Some((group.start..group.start + value.len(), level))
+        // A pattern is bounded, and the value may not be.
+        let end = group.start + value.len();
+        let is_cut = byte_at(content, end).is_ascii_alphanumeric() && !self.text.has_seam(end);
+        Some((
+            group.start..if is_cut {
+                run_end(content, end, LONGEST_REST, is_base64)
+            } else {
+                end
+            },
+            level,
+        ))
     }
 
     /// A match that is the secret as a whole, unless it was typed as an illustration.
@@ -135,14 +145,7 @@ impl<'r, 't> RuleMatcher<'r, 't> {
         let is_cut =
             byte_at(content, span.end).is_ascii_alphanumeric() && !self.text.has_seam(span.end);
         let body = token.get(rule.anchor_length(token)..).unwrap_or(token);
-        let is_mixed = body.contains(char::is_uppercase) && body.contains(char::is_lowercase);
-        let is_random = if rule.entry.near.is_empty() {
-            noise(body) >= 0.2 || body.len() <= 16
-        } else {
-            noise(&body.replace(char::is_whitespace, "")) >= 0.28
-                && !body.split_whitespace().all(is_plain_word)
-        };
-        if !is_random || is_made_up(body) || rule.entry.mixed_case && !is_mixed {
+        if !is_drawn_at_random(rule, body) {
             return None;
         }
         // A wrong length or checksum may be a slip in copying, which leaves the rest usable.
@@ -184,4 +187,24 @@ impl<'r, 't> RuleMatcher<'r, 't> {
         is_edge(byte_before(content, span.start))
             && (is_edge(byte_at(content, span.end)) || self.text.has_seam(span.end))
     }
+}
+
+/// Whether the part of a token after its prefix came from a machine. A prefix is evidence by
+/// itself, so a rule without one asks for more.
+fn is_drawn_at_random(rule: &Rule, body: &str) -> bool {
+    let is_noisy = match rule.entry.near[..] {
+        [] => body.len() <= 16 || noise(body) >= 0.2,
+        _ => noise(&body.replace(char::is_whitespace, "")) >= 0.28,
+    };
+    let is_jumbled = |bytes: &[u8]| {
+        matches!(
+            bytes,
+            [b'a'..=b'z', b'A'..=b'Z', _]
+                | [_, b'0'..=b'9', b'a'..=b'z']
+                | [b'A'..=b'Z', b'A'..=b'Z', b'a'..=b'z']
+        )
+    };
+    let is_mixed =
+        || body.contains(char::is_uppercase) && body.as_bytes().windows(3).any(is_jumbled);
+    is_noisy && !is_made_up(body) && (!rule.entry.mixed_case || is_mixed())
 }

@@ -42,8 +42,14 @@ fn before_host(rest: &str) -> Option<&str> {
     let after_digits = rest.trim_start_matches(|c: char| c.is_ascii_digit());
     let is_port = after_digits.len() < rest.len() && after_digits.starts_with(['/', '?', ',', ';']);
     let first = rest.find('@').filter(|_| !is_port)?;
-    let authority_end = rest[first..]
+    let mut authority_end = rest[first..]
         .find(['/', '?', ','])
         .map_or(rest.len(), |end| first + end);
+    // With no dot or port after it, the first `@` is not the host's if another follows.
+    if !rest[first..authority_end].contains(['.', ':']) {
+        authority_end = rest[first..]
+            .find(['?', ','])
+            .map_or(rest.len(), |end| first + end);
+    }
     rest[..authority_end].rfind('@').map(|last| &rest[..last])
 }

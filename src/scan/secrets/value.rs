@@ -8,12 +8,13 @@ use crate::scan::finding::Level;
 use crate::scan::randomness::{is_symbol_soup, looks_random, noise};
 use crate::scan::rules::Expect;
 use crate::scan::text::{
-    byte_at, decode_base64, is_base64, is_plain_word, is_visible, is_word, run_end, segments,
+    byte_at, decode_base64, is_base64, is_plain_word, is_word, run_end, segments,
 };
 use crate::scan::views::unescape;
 use crate::scan::vocabulary::VOCABULARY;
 
-const LONGEST: usize = 2048;
+const LONGEST: usize = 8192;
+const MOST_OPERATORS: usize = 8;
 
 /// What people add to a password. Dots, dashes and slashes say nothing, since names have them too.
 const SYMBOLS: [char; 12] = ['!', '#', '$', '%', '&', '*', '+', '?', '@', '^', '§', '€'];
@@ -54,7 +55,7 @@ impl Value {
         let start = at + open.len_utf8();
         let mut is_escaped = false;
         for (offset, character) in text[start..].char_indices().take(LONGEST) {
-            if character == '\n' {
+            if character == '\n' || character == open && !close.contains(&open) {
                 break;
             } else if !is_escaped && close.contains(&character) {
                 return Self {
@@ -68,12 +69,17 @@ impl Value {
     }
 
     fn bare(text: &str, start: usize) -> Self {
-        let word = &text[start..run_end(text, start, LONGEST, is_visible)];
-        let end = word
+        let rest = &text[start..text.floor_char_boundary(start + LONGEST)];
+        let mut operators = 0;
+        let is_end = |&(at, character): &(usize, char)| {
+            // A chain of names would otherwise be read to its end once for each of them.
+            operators += usize::from(matches!(character, '=' | ':' | '|' | '?'));
+            character <= ' ' || operators > MOST_OPERATORS || ends_bare_value(rest, at)
+        };
+        let mut value = &rest[..rest
             .char_indices()
-            .find(|&(at, _)| ends_bare_value(word, at))
-            .map_or(word.len(), |(at, _)| at);
-        let mut value = &word[..end];
+            .find(is_end)
+            .map_or(rest.len(), |(at, _)| at)];
         while let Some(shorter) = without_punctuation(value) {
             value = shorter;
         }
@@ -100,11 +106,11 @@ fn ends_bare_value(word: &str, at: usize) -> bool {
             !byte_at(word, at + 1).is_ascii_alphanumeric() || word[..at].ends_with(['(', '['])
         }
         b'\\' => matches!(byte_at(word, at + 1), b'n' | b'r' | b'"' | b'\''),
-        b'<' => at > 0 && matches!(then(), (_, b'>' | b'/') | ("a" | "span" | "br", 0)),
+        b'<' => at > 0 && matches!(then(), (_, b'>' | b'/') | ("a" | "span" | "br", b' ')),
         b'&' => matches!(then(), (_, b'=' | b';') | ("", b'#')),
         b';' | b',' => matches!(
             then(),
-            (_, b'=') | ("User" | "Initial" | "Integrated" | "Data", 0)
+            (_, b'=') | ("User" | "Initial" | "Integrated" | "Data", b' ')
         ),
         _ => word[at..].starts_with(['“', '”', '«', '»']),
     }
@@ -192,7 +198,8 @@ pub fn is_unmistakable(word: &str) -> bool {
         && noise(word) >= 0.45
         && !word.contains(['_', '/', '.']);
     is_random
-        || mix.letters
+        || !word.contains('\\')
+            && mix.letters
             && mix.digits
             && mix.symbols
             && !word.ends_with('?')
@@ -226,12 +233,15 @@ fn certain_if(is_strong: bool) -> Level {
     }
 }
 
-/// The name of a method, a constant or a stored secret: `Argon2id`, `MODE_V2`, `db-secret-2027`.
+/// The name of a method, a constant, a variable or a stored secret: `Argon2id`, `MODE_V2`,
+/// `newPassword2`, `db-secret-2027`.
 fn is_jargon(value: &str) -> bool {
-    let is_compound = value.contains(['-', '_', '.', '/']);
-    let is_term = |word: &str| match is_compound {
-        true => VOCABULARY.technical_words.has(word) || VOCABULARY.generic_words.has(word),
-        false => VOCABULARY.technical_words.has(word) && word.len() > 2,
+    let is_slug = value.contains(['-', '_', '.', '/']) && !Mix::of(value).both_cases;
+    let is_variable = value.bytes().filter(u8::is_ascii_digit).count() < 2;
+    let is_term = |word: &str| {
+        VOCABULARY.technical_words.has(word) && (is_slug || word.len() > 2)
+            || is_slug && VOCABULARY.generic_words.has(word)
+            || is_variable && VOCABULARY.password_nouns.has(word)
     };
     segments(value).any(is_term) || value.contains('_') && !value.contains(char::is_lowercase)
 }
@@ -245,7 +255,8 @@ fn is_figure(value: &str) -> bool {
     is_numeric && figure.starts_with(char::is_numeric) && figure.contains(['.', ':'])
 }
 
-/// A value with spaces is a label or a message, unless it is a row of unrelated words.
+/// A value with spaces is a label or a message, unless it is a row of unrelated words or ends
+/// as password rules demand.
 fn phrase(value: &str) -> Option<Level> {
     let is_unrelated = |word: &str| {
         let lists = [
@@ -257,7 +268,10 @@ fn phrase(value: &str) -> Option<Level> {
             && word.chars().all(char::is_lowercase)
             && !lists.iter().any(|list| list.has(word))
     };
-    (value.split(' ').count() >= 4 && value.split(' ').all(is_unrelated)).then_some(Level::Doubtful)
+    let is_passphrase = value.split(' ').count() >= 4 && value.split(' ').all(is_unrelated);
+    let ends_as_password =
+        value.ends_with(SYMBOLS) && value.trim_end_matches(SYMBOLS).ends_with(char::is_numeric);
+    (is_passphrase || ends_as_password).then_some(Level::Doubtful)
 }
 
 fn names_a_password(value: &str) -> bool {
@@ -278,18 +292,23 @@ fn token(value: &str, setting: Setting) -> Option<Level> {
     (password(value, Setting::Bare) == Some(Level::Certain)).then_some(Level::Doubtful)
 }
 
-/// Whether a value is random, or is a random part behind a prefix in words.
+/// Whether a value is random or hex, or is a random part behind a prefix in words.
 fn has_random_part(value: &str) -> bool {
-    looks_random(value)
-        || value
-            .split(['_', '-', '.'])
-            .any(|part| part.len() >= 16 && looks_random(part))
+    let is_hex = value.len() >= 32
+        && value
+            .bytes()
+            .all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    let mut parts = value.split(['_', '-', '.']).filter(|part| part.len() >= 16);
+    is_hex && Mix::of(value).letters || looks_random(value) || parts.any(looks_random)
 }
 
 fn token_or_id(value: &str) -> Option<Level> {
-    let is_mixed = value.contains(char::is_uppercase) && value.contains(char::is_lowercase);
-    let is_token = value.len() >= 20 && value.trim_end_matches('=').bytes().all(is_base64);
-    (is_token && is_mixed && noise(value) >= 0.45).then_some(Level::Doubtful)
+    let is_token = value.len() >= 24 && value.trim_end_matches('=').bytes().all(is_base64);
+    let has_hash = value
+        .split(['-', '_', '/'])
+        .any(|part| part.len() >= 32 && !Mix::of(part).both_cases);
+    (is_token && !has_hash && Mix::of(value).both_cases && noise(value) >= 0.45)
+        .then_some(Level::Doubtful)
 }
 
 /// Whether this is an expression, such as `form.get(`, `env[0]` or `self.password2`.

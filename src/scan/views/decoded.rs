@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::hex_dump;
 use super::view::{Text, View};
+use crate::scan::lanes::{LANES, Lanes, bits};
 use crate::scan::text::{decode_base64, is_base64, run_end, run_start};
 
 /// Random bytes are readable for this long about once in 100,000 positions.
@@ -12,51 +13,28 @@ pub const SHORTEST_TEXT: usize = 12;
 const SHORTEST_BASE64: usize = SHORTEST_TEXT / 3 * 4;
 const SHORTEST_HEX: usize = SHORTEST_TEXT * 2;
 
-/// A run of 16 characters holds a whole chunk, wherever it starts.
-const CHUNK: usize = 8;
-
-const NOT_BASE64: u8 = 1;
-const NOT_DUMP: u8 = 2;
-const CAPITAL: u8 = 4;
-const DIGIT: u8 = 8;
-
-static TRAITS: [u8; 256] = {
-    let mut table = [0; 256];
-    let mut index = 0;
-    while index < table.len() {
-        let byte = index as u8;
-        let is_dump = byte.is_ascii_hexdigit() || hex_dump::is_separator(byte) || byte == b'x';
-        table[index] = (!is_base64(byte) as u8 * NOT_BASE64)
-            | (!is_dump as u8 * NOT_DUMP)
-            | (byte.is_ascii_uppercase() as u8 * CAPITAL)
-            | (byte.is_ascii_digit() as u8 * DIGIT);
-        index += 1;
-    }
-    table
-};
+/// Windows of 64 bytes overlap, so that any 16 bytes lie wholly in one of them.
+const STRIDE: usize = 3 * LANES;
 
 pub fn view(text: Text) -> View {
     let content = text.content;
     let mut view = View::default();
     let (mut runs_done, mut dumps_done) = (0, 0);
-    for (index, chunk) in content.as_bytes().as_chunks::<CHUNK>().0.iter().enumerate() {
-        let traits = chunk
-            .iter()
-            .fold(0, |traits, &byte| traits | TRAITS[usize::from(byte)]);
-        let may_be_run = (traits & NOT_BASE64 == 0) & (traits & (CAPITAL | DIGIT) != 0);
-        let may_be_dump = traits & (NOT_DUMP | DIGIT) == DIGIT;
-        if !(may_be_run | may_be_dump) {
-            continue;
+    let mut window = Window::default();
+    window.advance(content, 0);
+    for start in (0..content.len().saturating_sub(SHORTEST_BASE64 - 1)).step_by(STRIDE) {
+        for lane in 1..4 {
+            window.advance(content, start + lane * LANES);
         }
-        let at = index * CHUNK;
-        if may_be_dump && at >= dumps_done {
+        let (mut runs, mut dumps) = (window.encoded_runs(), window.dumps());
+        while let Some(at) = first_from(&mut dumps, start, dumps_done) {
             dumps_done = hex_dump::read(content, at, dumps_done, &mut view);
         }
-        if may_be_run && at >= runs_done {
+        while let Some(at) = first_from(&mut runs, start, runs_done) {
             let run = run_start(content, at, usize::MAX, is_base64)
                 ..run_end(content, at, usize::MAX, is_base64);
             runs_done = run.end;
-            if run.len() >= SHORTEST_BASE64 && !text.is_unchanged(&run) {
+            if !text.is_unchanged(&run) {
                 base64(content, run.clone(), &mut view);
                 hex(content, run, &mut view);
             }
@@ -65,10 +43,79 @@ pub fn view(text: Text) -> View {
     view
 }
 
-fn base64(text: &str, run: Range<usize>, view: &mut View) {
-    if !could_be_base64_of_text(&text.as_bytes()[run.clone()]) {
-        return;
+/// The last 64 bytes read, as one bit per byte for each sort of character.
+#[derive(Default)]
+struct Window {
+    base64: u64,
+    capitals: u64,
+    digits: u64,
+    /// `a` to `f`.
+    small_hex: u64,
+    in_dump: u64,
+}
+
+impl Window {
+    #[inline(always)]
+    fn advance(&mut self, text: &str, at: usize) {
+        let lanes = Lanes::at(text.as_bytes(), at);
+        let push = |mask: &mut u64, passed| *mask = *mask >> LANES | bits(passed) << STRIDE;
+        let (capitals, digits, small_hex) = (
+            lanes.is_between(b'A', b'Z'),
+            lanes.is_between(b'0', b'9'),
+            lanes.is_between(b'a', b'f'),
+        );
+        push(
+            &mut self.base64,
+            capitals | digits | lanes.is_between(b'a', b'z') | lanes.is_any(b"+/-_"),
+        );
+        push(
+            &mut self.in_dump,
+            digits | small_hex | lanes.is_between(b'A', b'F') | lanes.is_any(b" :,-x"),
+        );
+        push(&mut self.capitals, capitals);
+        push(&mut self.digits, digits);
+        push(&mut self.small_hex, small_hex);
     }
+
+    /// Where 16 characters start that could be the hex or the base64 of text. In the base64 of
+    /// ASCII every fourth character stands for a value below 32, so it is a capital or one of
+    /// `a` to `f`. Most identifiers and paths fail this without being decoded.
+    fn encoded_runs(&self) -> u64 {
+        let low = self.capitals | self.small_hex;
+        let has_both_cases = !sixteen(!self.capitals) & !sixteen(self.capitals | self.digits);
+        let base64 = low & low >> 4 & low >> 8 & low >> 12 & has_both_cases;
+        sixteen(self.base64) & (base64 | self.dumps_or_hex())
+    }
+
+    fn dumps(&self) -> u64 {
+        self.dumps_or_hex() & !sixteen(self.base64)
+    }
+
+    fn dumps_or_hex(&self) -> u64 {
+        sixteen(self.in_dump) & self.digits
+    }
+}
+
+/// The bits at which sixteen set bits start.
+fn sixteen(mask: u64) -> u64 {
+    [1, 2, 4, 8]
+        .into_iter()
+        .fold(mask, |mask, shift| mask & mask >> shift)
+}
+
+/// Takes the first position at or after `from` out of the mask of the window at `start`.
+fn first_from(mask: &mut u64, start: usize, from: usize) -> Option<usize> {
+    while *mask != 0 {
+        let at = start + mask.trailing_zeros() as usize;
+        *mask &= *mask - 1;
+        if at >= from {
+            return Some(at);
+        }
+    }
+    None
+}
+
+fn base64(text: &str, run: Range<usize>, view: &mut View) {
     let padded_end = run_end(text, run.end, 2, |byte| byte == b'=');
     // A path or a prefix may be glued to the front, so the groups of four can start anywhere.
     for start in (run.start..=run.end - SHORTEST_BASE64).take(4) {
@@ -82,18 +129,6 @@ fn base64(text: &str, run: Range<usize>, view: &mut View) {
             start + part.start * 4 / 3..end
         });
     }
-}
-
-/// In the base64 of ASCII, every fourth character stands for a value below 32, and so is one of
-/// `A` to `Z` or `a` to `f`. Most identifiers and paths fail this without being decoded.
-fn could_be_base64_of_text(run: &[u8]) -> bool {
-    let mut streaks = [0u8; 4];
-    let has_streak = run.iter().enumerate().any(|(index, byte)| {
-        let streak = &mut streaks[index % 4];
-        *streak = (*streak + 1) * u8::from(matches!(byte, b'A'..=b'Z' | b'a'..=b'f'));
-        usize::from(*streak) >= SHORTEST_BASE64 / 4
-    });
-    has_streak && run.iter().any(u8::is_ascii_lowercase) && run.iter().any(u8::is_ascii_uppercase)
 }
 
 fn hex(text: &str, run: Range<usize>, view: &mut View) {
@@ -125,6 +160,15 @@ pub fn keep_readable(
     };
     if let Some(readable) = utf16(bytes) {
         return keep(0..bytes.len(), &readable);
+    }
+    // Most of what is tried is not text at all, and fails this quicker test.
+    let mut streak = 0;
+    let extend_streak = |byte: &u8| {
+        streak = (streak + 1) * usize::from(byte.is_ascii_graphic() | byte.is_ascii_whitespace());
+        streak >= SHORTEST_TEXT
+    };
+    if !bytes.iter().any(extend_streak) {
+        return;
     }
     let is_binary = |c: char| c.is_ascii_control() && !c.is_ascii_whitespace() && c != '\x1b';
     let mut offset = 0;

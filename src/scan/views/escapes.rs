@@ -81,7 +81,8 @@ pub fn quoted_printable(text: &str, at: usize) -> Option<Edit> {
             && !["=3D", "=0", "=2", "=C"]
                 .iter()
                 .any(|escape| text[word_end..].starts_with(escape));
-        return (byte_before(text, at) != b'=' && !is_setting).then(|| Edit::remove(at..end));
+        return (byte_before(text, at) != b'=' && byte_at(text, end) >= b' ' && !is_setting)
+            .then(|| Edit::remove(at..end));
     }
     let (meaning, end) = utf8_bytes(text, at, "=")?;
     let has_neighbour = byte_at(text, end) == b'=' || byte_at(text, at.wrapping_sub(3)) == b'=';

@@ -9,8 +9,8 @@ use crate::scan::text::{byte_at, byte_before, is_blank, line_around, run_end, ru
 /// The most that an offset column or a text column can take up.
 const COLUMN: usize = 96;
 
-pub const fn is_separator(byte: u8) -> bool {
-    matches!(byte, b' ' | b':' | b',' | b'-' | b'\t')
+fn is_separator(byte: u8) -> bool {
+    matches!(byte, b' ' | b':' | b',' | b'-')
 }
 
 /// The bytes on one line, and all of the line that shows them.

@@ -6,6 +6,7 @@
 
 mod decoded;
 mod escapes;
+mod focus;
 mod hex_dump;
 mod markup;
 mod unescaped;
@@ -34,10 +35,44 @@ pub const DECODING_BUDGET: Kind = Kind {
     description: "Content nested or encoded too deeply to be read",
 };
 
+/// What a detector has seen in one text.
+#[derive(Default)]
+pub struct Notes<'k> {
+    pub hits: Vec<Hit<'k>>,
+    /// Where a secret may be close by. See [`Coverage::NearAnchors`].
+    pub anchors: Vec<usize>,
+}
+
+/// Where markup is undone.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Coverage {
+    Everywhere,
+    /// Enough for detectors that only ever start from an anchor, and much faster on HTML.
+    NearAnchors,
+}
+
 /// Runs `detect` on a text and on all its views, and returns the hits with spans in the text.
-pub fn search<'k>(text: &str, detect: impl FnMut(Text, &mut Vec<Hit<'k>>)) -> Vec<Hit<'k>> {
+pub fn search<'k>(
+    text: &str,
+    coverage: Coverage,
+    detect: impl FnMut(Text, &mut Notes<'k>),
+) -> Vec<Hit<'k>> {
     let budget = text.len().saturating_mul(GROWTH).saturating_add(ALLOWANCE);
-    Search { detect, budget }.visit(Text::submitted(text), 0, false)
+    let top = Layer {
+        depth: 0,
+        is_unfolded: false,
+        coverage,
+    };
+    Search { detect, budget }.visit(Text::submitted(text), top)
+}
+
+/// How a text was arrived at.
+#[derive(Clone, Copy)]
+struct Layer {
+    depth: usize,
+    /// Unfolding again would find nothing, until something is decoded.
+    is_unfolded: bool,
+    coverage: Coverage,
 }
 
 struct Search<F> {
@@ -46,39 +81,56 @@ struct Search<F> {
     budget: usize,
 }
 
-impl<'k, F: FnMut(Text, &mut Vec<Hit<'k>>)> Search<F> {
-    fn visit(&mut self, text: Text, depth: usize, is_unfolded: bool) -> Vec<Hit<'k>> {
-        let mut hits = Vec::new();
-        (self.detect)(text, &mut hits);
+impl<'k, F: FnMut(Text, &mut Notes<'k>)> Search<F> {
+    fn visit(&mut self, text: Text, layer: Layer) -> Vec<Hit<'k>> {
+        let mut notes = Notes::default();
+        (self.detect)(text, &mut notes);
+        let Notes { mut hits, anchors } = notes;
+
+        let unescaped = match layer.coverage {
+            Coverage::Everywhere => unescaped::whole_view(text.content),
+            Coverage::NearAnchors => {
+                unescaped::view(text.content, &focus::regions(text.content, &anchors))
+            }
+        };
+        let below = Layer {
+            depth: layer.depth + 1,
+            coverage: Coverage::Everywhere,
+            ..layer
+        };
+        self.enter(text, &unescaped, below, &mut hits);
         self.enter(
             text,
-            &unescaped::view(text.content),
-            depth + 1,
-            is_unfolded,
+            &decoded::view(text),
+            Layer {
+                is_unfolded: false,
+                ..below
+            },
             &mut hits,
         );
-        self.enter(text, &decoded::view(text), depth + 1, false, &mut hits);
-        if !is_unfolded {
-            self.enter(text, &unfolded::view(text.content), depth, true, &mut hits);
+        if !layer.is_unfolded {
+            self.enter(
+                text,
+                &unfolded::view(text.content),
+                Layer {
+                    depth: layer.depth,
+                    is_unfolded: true,
+                    ..below
+                },
+                &mut hits,
+            );
         }
         hits
     }
 
-    fn enter(
-        &mut self,
-        source: Text,
-        view: &View,
-        depth: usize,
-        is_unfolded: bool,
-        hits: &mut Vec<Hit<'k>>,
-    ) {
+    fn enter(&mut self, source: Text, view: &View, layer: Layer, hits: &mut Vec<Hit<'k>>) {
         if view.text.is_empty() {
             return;
         }
         let found = match self.budget.checked_sub(view.text.len()) {
-            Some(left) if depth <= DEEPEST => {
+            Some(left) if layer.depth <= DEEPEST => {
                 self.budget = left;
-                self.visit(view.as_text(), depth, is_unfolded)
+                self.visit(view.as_text(), layer)
             }
             _ => vec![DECODING_BUDGET.at(0..view.text.len(), Level::Certain)],
         };

@@ -3,61 +3,52 @@
 //! All notations are undone in the same pass, whatever format the text claims to be in. That can
 //! garble a value which only looks escaped, but such a value is whole in the text before.
 
+use std::ops::Range;
+
 use super::view::{Edit, Excerpts, View};
 use super::{escapes, markup, unicode};
+use crate::scan::lanes::{LANES, Lanes, bits};
 
-/// The bytes that an edit can start with. Among the letters beyond ASCII, those of Latin-1 are
-/// left out, so that German prose is skipped as fast as English.
-static MAY_START_EDIT: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0;
-    while byte < table.len() {
-        table[byte] = matches!(
-            byte as u8,
-            b'\\' | b'&' | b'%' | b'=' | b'+' | b'<' | b'*' | b'`' | b'~' | 0x1b | 0xc2 | 0xc4..
-        );
-        byte += 1;
-    }
-    table
-};
-
-pub fn view(text: &str) -> View {
+/// The view of the given regions of a text, which must be in order.
+pub fn view(text: &str, regions: &[Range<usize>]) -> View {
     let mut excerpts = Excerpts::of(text);
     let mut from = 0;
-    while let Some(at) = next_candidate(text.as_bytes(), from) {
-        from = at + 1;
-        if let Some(edit) = edit_at(text, at) {
-            from = edit.span.end;
-            excerpts.apply(edit);
+    for region in regions {
+        from = from.max(region.start);
+        excerpts.move_to(from..region.end);
+        while let Some(at) = next_candidate(text.as_bytes(), from, region.end) {
+            from = at + 1;
+            if let Some(edit) = edit_at(text, at) {
+                from = edit.span.end;
+                excerpts.apply(edit);
+            }
         }
     }
     excerpts.finish()
 }
 
+pub fn whole_view(text: &str) -> View {
+    view(text, std::slice::from_ref(&(0..text.len())))
+}
+
 /// A short value with one layer undone, if there is one.
 pub fn unescape(value: &str) -> Option<String> {
-    Some(view(value).text).filter(|text| !text.is_empty())
+    Some(whole_view(value).text).filter(|text| !text.is_empty())
 }
 
-fn next_candidate(bytes: &[u8], from: usize) -> Option<usize> {
-    let is_candidate = |byte: &u8| MAY_START_EDIT[usize::from(*byte)];
-    // Tags and escapes come in clusters, so the very next byte is the best guess.
-    if is_candidate(bytes.get(from)?) {
-        return Some(from);
-    }
-    let (chunks, rest) = bytes[from..].as_chunks::<16>();
-    for (index, chunk) in chunks.iter().enumerate() {
-        let marks = u128::from_le_bytes(chunk.map(|byte| u8::from(is_candidate(&byte))));
-        if marks != 0 {
-            return Some(from + 16 * index + marks.trailing_zeros() as usize / 8);
-        }
-    }
-    rest.iter()
-        .position(is_candidate)
-        .map(|found| bytes.len() - rest.len() + found)
+/// The next byte that an edit can start with. The letters of Latin-1 are not among them, so
+/// German prose is skipped as fast as English.
+fn next_candidate(bytes: &[u8], from: usize, to: usize) -> Option<usize> {
+    let found = (from..to).step_by(LANES).find_map(|at| {
+        let lanes = Lanes::at(bytes, at);
+        let candidates = bits(lanes.is_any(b"\\&%=+<*`~\x1b\xc2") | lanes.is_between(0xc4, 0xff));
+        (candidates != 0).then(|| at + candidates.trailing_zeros() as usize)
+    });
+    found.filter(|&at| at < to)
 }
 
-fn edit_at(text: &str, at: usize) -> Option<Edit> {
+/// The edit that the byte at `at` starts, if any.
+pub fn edit_at(text: &str, at: usize) -> Option<Edit> {
     match text.as_bytes()[at] {
         b'<' => markup::tag(text, at),
         b'*' | b'`' | b'~' => markup::emphasis(text, at),
@@ -67,6 +58,7 @@ fn edit_at(text: &str, at: usize) -> Option<Edit> {
         b'%' => escapes::percent(text, at),
         b'=' => escapes::quoted_printable(text, at),
         b'+' => escapes::plus(text, at),
-        _ => unicode::disguise(text, at),
+        0xc2.. => unicode::disguise(text, at),
+        _ => None,
     }
 }

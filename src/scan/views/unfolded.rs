@@ -6,18 +6,18 @@
 use std::ops::Range;
 
 use super::view::{Edit, Excerpts, View};
-use crate::scan::randomness::looks_random;
+use crate::scan::lanes::{LANES, Lanes, bits, for_each_passing};
+
 use crate::scan::text::{
-    byte_at, byte_before, is_base64, is_blank, is_plain_word, is_visible, is_word, line_around,
-    run_end, run_start, segments,
+    byte_at, byte_before, is_base64, is_plain_word, is_visible, is_word, line_around, run_end,
+    run_start, segments,
 };
 
 /// The columns at which programs wrap.
 const USUAL_WIDTHS: [usize; 9] = [60, 64, 70, 72, 76, 78, 80, 100, 120];
 const WIDEST: usize = 200;
-/// How many bytes on each side of a break are looked at first, and how many if it may be a fold.
-const GLANCE: usize = 16;
-const REACH: usize = 48;
+/// How much of the word on each side of a break is looked at.
+const REACH: usize = 2 * LANES;
 
 /// A line break between two visible characters, with the indent or `>` after it.
 struct Break<'t> {
@@ -29,13 +29,16 @@ struct Break<'t> {
 
 pub fn view(text: &str) -> View {
     let mut excerpts = Excerpts::of(text);
-    for newline in memchr::memchr_iter(b'\n', text.as_bytes()) {
+    let is_break_in_text = |[before, byte, after]: [Lanes; 3]| {
+        byte.is(b'\n') & !before.is_any(b"\n> ") & !after.is_any(b"\n<")
+    };
+    for_each_passing(text.as_bytes(), is_break_in_text, |newline| {
         if let Some(found) =
             Break::at(text, newline).filter(|found| found.has_oddity_near() && found.is_fold())
         {
             excerpts.apply(Edit::remove(found.end..found.resume));
         }
-    }
+    });
     excerpts.finish()
 }
 
@@ -46,7 +49,9 @@ impl<'t> Break<'t> {
         if !last.is_ascii_graphic() || last == b'>' {
             return None;
         }
-        let resume = run_end(text, newline + 1, 40, |byte| is_blank(byte) || byte == b'>');
+        let indent_at = |at| bits(Lanes::at(text.as_bytes(), at).is_any(b" \t>"));
+        let indent = indent_at(newline + 1) | indent_at(newline + 1 + LANES) << LANES;
+        let resume = newline + 1 + indent.trailing_ones() as usize;
         let first = byte_at(text, resume);
         // String literals on consecutive lines are one string in C and Python.
         let quotes = usize::from(matches!(first, b'"' | b'\'') && last == first);
@@ -59,22 +64,34 @@ impl<'t> Break<'t> {
         (first.is_ascii_graphic() && first != b'<').then_some(found)
     }
 
-    /// Whether there are digits, `@`, slashes or more capitals than prose has. Most breaks fail
-    /// this test, which compiles to a few vector instructions.
+    /// Whether the words at the break have digits, `@` or more capitals than prose has. This is
+    /// a quick form of the tests in `is_fold`, and most breaks fail it.
     fn has_oddity_near(&self) -> bool {
-        let weigh = |side: &[u8; GLANCE]| {
-            let weight = |&byte: &u8| {
-                4 * u8::from(is_mark(byte))
-                    + 2 * u8::from(byte == b'/')
-                    + u8::from(byte.is_ascii_uppercase())
-            };
-            side.iter().map(weight).sum::<u8>()
+        let starts = [
+            self.end.wrapping_sub(2 * LANES),
+            self.end.wrapping_sub(LANES),
+            self.resume,
+            self.resume + LANES,
+        ];
+        let (mut spaces, mut marks, mut capitals) = (0, 0, 0);
+        for (index, start) in starts.into_iter().enumerate() {
+            let lanes = Lanes::at(self.text.as_bytes(), start);
+            spaces |= bits(lanes.is_between(0, b' ') | lanes.is_any(b"<>")) << (index * LANES);
+            marks |= bits(lanes.is_between(b'0', b'9') | lanes.is(b'@')) << (index * LANES);
+            capitals |= bits(lanes.is_between(b'A', b'Z')) << (index * LANES);
+        }
+        let (tail, head) = (
+            (spaces as u32).leading_zeros(),
+            (spaces >> 32 | 1 << 32).trailing_zeros(),
+        );
+        // Short words may be the groups of one value, so their neighbours count too.
+        let (tail, head) = if tail + head <= 4 {
+            (10, 10)
+        } else {
+            (tail, head)
         };
-        let bytes = self.text.as_bytes();
-        let sides = bytes[..self.end]
-            .last_chunk()
-            .zip(bytes[self.resume..].first_chunk());
-        sides.is_none_or(|(tail, head)| weigh(tail) + weigh(head) >= 4)
+        let words = u64::MAX << (32 - tail) & u64::MAX >> (32 - head);
+        (marks & words != 0) | ((capitals & words).count_ones() >= 4)
     }
 
     fn is_fold(&self) -> bool {
@@ -86,23 +103,28 @@ impl<'t> Break<'t> {
         let head = &text[resume..run_end(text, resume, REACH, is_part)];
         let word = head.trim_end_matches(['.', ',', ':']);
         let is_inner = |byte| is_base64(byte) || b"=.:@!#%".contains(&byte);
-        let ends_midway = is_inner(byte_before(text, end))
+        let follows_word = is_ordinary_word(tail)
+            && tail.ends_with(char::is_lowercase)
+            && head.len() >= 12
+            && head.starts_with(char::is_alphanumeric);
+        let ends_midway = !follows_word
+            && is_inner(byte_before(text, end))
             && is_inner(byte_at(text, resume))
             && !is_ordinary_word(word)
-            && !is_list_mark(head);
+            && !is_bare_mark(head)
+            && !is_bare_mark(tail);
         let starts_sentence = word.len() > 3
             && is_ordinary_word(word)
             && word.starts_with(char::is_uppercase)
             && word.ends_with(char::is_lowercase);
-        if starts_sentence || is_setting(head) {
+        let is_heading =
+            is_ordinary_word(tail) && matches!(byte_before(text, end - tail.len()), 0 | b'\n');
+        if starts_sentence || is_heading || is_setting(head) {
             false
         } else if could_be_one_value(tail, head) {
             ends_midway || self.is_at_margin()
         } else {
-            tail.len() <= 4
-                && head.len() <= 4
-                && self.is_amid_random_groups()
-                && self.is_at_margin()
+            tail.len() + head.len() <= 4 && self.is_amid_random_groups() && self.is_at_margin()
         }
     }
 
@@ -132,7 +154,10 @@ impl<'t> Break<'t> {
             run_start(text, end, 10, is_grouped)..end,
             resume..run_end(text, resume, 10, is_grouped),
         ];
-        sides.into_iter().any(|side| looks_random(&text[side]))
+        sides
+            .into_iter()
+            .flat_map(|side| text[side].split(' '))
+            .any(|group| group.len() > 2 && !is_plain_word(group))
     }
 }
 
@@ -162,6 +187,7 @@ fn is_ordinary_word(word: &str) -> bool {
     word.len() > 2 && is_plain_word(word) && word.contains(|c| "aeiouyäöüAEIOU".contains(c))
 }
 
-fn is_list_mark(head: &str) -> bool {
-    !head.contains(|c: char| c.is_ascii_alphanumeric()) && !head.starts_with('=')
+/// A bullet or an operator, as opposed to a piece of a value.
+fn is_bare_mark(word: &str) -> bool {
+    !word.contains(|c: char| c.is_ascii_alphanumeric()) && !word.starts_with('=')
 }

@@ -27,6 +27,8 @@ pub fn disguise(text: &str, at: usize) -> Option<Edit> {
         _ if is_invisible(character) => return Some(Edit::remove(span)),
         '\u{2028}' | '\u{2029}' | '\u{85}' => '\n',
         _ if character.is_whitespace() => ' ',
+        // The column lines of tables in a terminal.
+        '│' | '┃' | '║' => '|',
         '\u{2010}'..='\u{2015}' | '\u{2212}'
             if is_visible(before) || is_visible(after) || is_between_digits(text, at) =>
         {

@@ -147,8 +147,10 @@ impl Edit {
 pub struct Excerpts<'t> {
     source: &'t str,
     view: View,
-    /// The end of the last edit, or 0 before the first.
-    done: usize,
+    /// The part of the source that excerpts are taken from.
+    region: Range<usize>,
+    /// The end of the last edit in the region.
+    done: Option<usize>,
 }
 
 impl<'t> Excerpts<'t> {
@@ -161,21 +163,27 @@ impl<'t> Excerpts<'t> {
         Self {
             source,
             view: View::default(),
-            done: 0,
+            region: 0..source.len(),
+            done: None,
         }
+    }
+
+    /// Takes the next excerpts from this region only.
+    pub fn move_to(&mut self, region: Range<usize>) {
+        self.close(self.region.end);
+        self.region = region;
     }
 
     /// Edits must come from left to right. One that overlaps the last is dropped.
     #[inline]
     pub fn apply(&mut self, Edit { span, meaning }: Edit) {
-        if span.start < self.done {
-            return;
-        }
-        if self.done == 0 || span.start - self.done > 3 * Self::MARGIN {
-            self.skip_towards(span.start);
-        }
-        self.view.copy(self.source, self.done..span.start);
-        self.done = span.end;
+        let from = match self.done {
+            Some(done) if span.start < done => return,
+            Some(done) if span.start - done <= 3 * Self::MARGIN => done,
+            _ => self.skip_towards(span.start),
+        };
+        self.view.copy(self.source, from..span.start);
+        self.done = Some(span.end);
         match meaning {
             Meaning::Char(meaning) => self.view.replace(span, meaning.encode_utf8(&mut [0; 4])),
             Meaning::Str(meaning) => self.view.replace(span, meaning),
@@ -183,45 +191,42 @@ impl<'t> Excerpts<'t> {
     }
 
     pub fn finish(mut self) -> View {
-        if self.done > 0 {
-            self.view.copy(
-                self.source,
-                self.done..self.end_of_margin(self.source.len()),
-            );
-        }
+        self.close(self.region.end);
         self.view
     }
 
-    /// Leaves out what lies between the margins of the last edit and the one at `next`.
-    fn skip_towards(&mut self, next: usize) {
-        let end = if self.done == 0 {
-            0
-        } else {
-            self.end_of_margin(next)
-        };
+    /// Adds the margin after the last edit, and returns where that ends.
+    fn close(&mut self, limit: usize) -> Option<usize> {
+        let done = self.done.take()?;
+        let limit = limit.max(done);
         let margin = self
             .source
-            .floor_char_boundary(next.saturating_sub(Self::MARGIN))
-            .max(end);
-        let line = line_around(self.source, margin, Self::LONG_LINE)
-            .start
-            .max(end);
-        let start = run_start(self.source, line, line - end, is_visible);
-        if start > end {
-            self.view.copy(self.source, self.done..end);
-            self.view.gap();
-            self.done = start;
-        }
-    }
-
-    fn end_of_margin(&self, limit: usize) -> usize {
-        let margin = self
-            .source
-            .ceil_char_boundary(self.done + Self::MARGIN)
+            .ceil_char_boundary(done + Self::MARGIN)
             .min(limit);
         let line = line_around(self.source, margin, Self::LONG_LINE)
             .end
             .min(limit);
-        run_end(self.source, line, limit - line, is_visible)
+        let end = run_end(self.source, line, limit - line, is_visible);
+        self.view.copy(self.source, done..end);
+        Some(end)
+    }
+
+    /// Leaves out what lies between the margins of the last edit and the one at `next`, and
+    /// returns where to go on.
+    fn skip_towards(&mut self, next: usize) -> usize {
+        let closed = self.close(next);
+        let floor = closed.unwrap_or(self.region.start).min(next);
+        let margin = self
+            .source
+            .floor_char_boundary(next.saturating_sub(Self::MARGIN))
+            .max(floor);
+        let line = line_around(self.source, margin, Self::LONG_LINE)
+            .start
+            .max(floor);
+        let start = run_start(self.source, line, line - floor, is_visible);
+        if closed != Some(start) {
+            self.view.gap();
+        }
+        start
     }
 }

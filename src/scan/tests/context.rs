@@ -1,0 +1,153 @@
+//! In `passwords.txt` and `tokens.txt`, `§` marks the secret. In `harmless.txt`, `«…»` is a
+//! pattern to draw from.
+
+use super::{Draw, SCANNER, assert_passes, base64, cases, fold, found, secrets};
+use crate::scan::{Class, Level};
+
+#[track_caller]
+fn assert_finds_just(template: &str, secret: &str) {
+    let text = format!("FYI\n{}\nThanks", template.replace('§', secret));
+    let covered: Vec<_> = secrets(&text)
+        .iter()
+        .map(|finding| &text[finding.span()])
+        .collect();
+    assert_eq!(covered, [secret], "in {text:?}");
+}
+
+/// A PKCS #1 key as far as its framing goes, around random bytes.
+fn key_body(draw: &mut Draw) -> String {
+    fold(
+        &base64(
+            [
+                b"\x30\x82\x01\x3a\x02\x01\x00\x02\x41".to_vec(),
+                draw.bytes(309),
+            ]
+            .concat(),
+        ),
+        64,
+        "\n",
+    )
+}
+
+#[test]
+fn a_password_is_found_in_every_notation() {
+    let mut draw = Draw::new(0);
+    for template in cases(include_str!("passwords.txt")) {
+        assert_finds_just(&template, &draw.password());
+        assert_finds_just(&template, &draw.human_password());
+    }
+}
+
+#[test]
+fn a_token_of_no_known_format_is_found_by_its_label() {
+    let mut draw = Draw::new(0);
+    for template in cases(include_str!("tokens.txt")) {
+        assert_finds_just(&template, &draw.matching("[[:alnum:]]{36}"));
+        assert_finds_just(&template, &draw.matching("[0-9a-f]{32}"));
+    }
+}
+
+#[test]
+fn placeholders_references_ids_and_talk_about_passwords_pass() {
+    let mut draw = Draw::new(0);
+    for template in cases(include_str!("harmless.txt")) {
+        let parts = template.split(['«', '»']).enumerate();
+        let text: String = parts
+            .map(|(index, part)| {
+                if index % 2 == 1 {
+                    draw.matching(part)
+                } else {
+                    part.to_owned()
+                }
+            })
+            .collect();
+        assert_passes(&text);
+    }
+}
+
+#[test]
+fn a_weak_password_is_doubtful_and_a_strong_one_certain() {
+    let level = |password: &str| secrets(&format!("DB_PASSWORD={password}"))[0].level;
+    assert_eq!(level("sonnenschein"), Level::Doubtful);
+    assert_eq!(level(&Draw::new(0).password()), Level::Certain);
+}
+
+#[test]
+fn a_value_found_once_is_found_where_it_recurs() {
+    let password = Draw::new(0).password();
+    let text = format!("I tried {password} first.\n\npassword={password}");
+    assert_eq!(
+        found(&text),
+        [
+            ("password".into(), &*password),
+            ("password".into(), &*password)
+        ]
+    );
+}
+
+#[test]
+fn a_private_key_is_found_with_either_end_cut_off() {
+    let body = key_body(&mut Draw::new(0));
+    let [begin, end] = ["BEGIN", "END"].map(|word| format!("-----{word} RSA PRIVATE KEY-----"));
+    let (_, later_lines) = body.split_once('\n').unwrap();
+    let whole = format!("{begin}\n{body}\n{end}");
+    for key in [
+        format!("{begin}\n{body}"),
+        format!("{later_lines}\n{end}"),
+        whole.replace('\n', " "),
+        whole,
+        body,
+    ] {
+        assert_finds_just("§\n", &key);
+    }
+}
+
+#[test]
+fn a_certificate_and_an_empty_key_block_pass() {
+    let der = [
+        b"\x30\x82\x01\x3a\x30\x82\x01\x02".to_vec(),
+        Draw::new(0).bytes(310),
+    ]
+    .concat();
+    assert_passes(&format!(
+        "-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----",
+        fold(&base64(der), 64, "\n")
+    ));
+    assert_passes(
+        &["BEGIN", "END"]
+            .map(|word| format!("-----{word} PRIVATE KEY-----"))
+            .join("\n...\n"),
+    );
+}
+
+#[test]
+fn a_jwt_counts_only_with_its_signature() {
+    let jwt = Draw::new(0).jwt(r#"{"sub":"editor"}"#);
+    assert_eq!(found(&format!("Got {jwt}.")), [("jwt".into(), &*jwt)]);
+    assert_passes(jwt.rsplit_once('.').unwrap().0);
+}
+
+#[test]
+fn a_key_meant_for_browsers_is_only_doubtful_whatever_its_label() {
+    let jwt = Draw::new(0).jwt(r#"{"role":"anon"}"#);
+    assert_eq!(secrets(&format!("apikey: {jwt}"))[0].level, Level::Doubtful);
+}
+
+#[test]
+fn env_lines_without_a_secret_are_a_doubtful_fragment() {
+    let lines = "APP_ENV=production\n# queue\nexport QUEUE_HOST=mq-2.internal";
+    let text = format!("Current state:\n{lines}\n\nLooks fine.");
+    assert_eq!(found(&text), [("env_fragment".into(), lines)]);
+    let finding = &SCANNER.scan(&text)[0];
+    assert_eq!(
+        (finding.class, finding.level),
+        (Class::Other, Level::Doubtful)
+    );
+    assert_eq!(SCANNER.scan_secrets(&text), []);
+
+    let password = Draw::new(0).password();
+    assert_eq!(
+        found(&format!("{lines}\nSMTP_PASS={password}")),
+        [("password".into(), &*password)]
+    );
+}
