@@ -32,6 +32,7 @@ pub fn in_number(number: &Number) -> Option<Hit<'static>> {
     let level = match number.cue() {
         Some(Cue::Card) => Level::Certain,
         Some(Cue::Id) => return None,
+        Some(Cue::Number) if count == 1 => return None,
         _ if count > 1 && number.follows_digits() => return None,
         _ if count > 1 => Level::Certain,
         _ => Level::Doubtful,

@@ -16,8 +16,9 @@ pub const EMAIL: Kind = Kind {
     description: "Mail address of a person",
 };
 
-const AT_SIGNS: [&str; 12] = [
-    "(at)", "[at]", "{at}", "<at>", "(ät)", "[ät]", "(a)", "(@)", "[@]", "_at_", " at ", " @ ",
+const AT_SIGNS: [&str; 13] = [
+    "(at)", "[at]", "{at}", "<at>", "(ät)", "[ät]", "(a)", "(@)", "[@]", "_at_", " ät ", " at ",
+    " @ ",
 ];
 const DOTS: [&str; 9] = [
     "(dot)", "[dot]", "{dot}", "(punkt)", "[punkt]", "(.)", "[.]", "dot ", "punkt ",
@@ -147,7 +148,7 @@ fn is_latin(character: char) -> bool {
     character.is_alphanumeric() && character < '\u{250}'
 }
 
-/// `info`, `no-reply`, `support+42` and `it-support`, but not `hr.meier`.
+/// `info`, `support+42`, `it-support` and `sales.de`, but not `hr.meier`.
 fn is_role(mailbox: &str) -> bool {
     let mailbox = mailbox.split('+').next().unwrap_or(mailbox);
     let is_role_word = |word: &str| {
@@ -155,18 +156,11 @@ fn is_role(mailbox: &str) -> bool {
             .role_mailboxes
             .has(word.trim_end_matches(char::is_numeric))
     };
-    let mut words = mailbox.split(['.', '_', '-']);
-    let is_specimen = matches!(
-        &*mailbox.to_lowercase(),
-        "vorname.nachname" | "firstname.lastname" | "first.last"
-    );
-    is_specimen
-        || words.all(|word| is_role_word(word) || word.len() == 2) && mailbox.len() > 2
-        || is_role_word(mailbox)
-        || !mailbox.contains('.')
-            && mailbox
-                .split(['_', '-'])
-                .any(|word| word.len() > 1 && is_role_word(word))
+    let words = || mailbox.split(['.', '_', '-']);
+    // A dot usually parts a first name from a surname, and then every word must be innocent.
+    let may_hold_name =
+        mailbox.contains('.') && !words().all(|word| is_role_word(word) || word.len() == 2);
+    words().any(is_role_word) && !may_hold_name
 }
 
 /// A message id or the key in a DSN.

@@ -14,6 +14,8 @@ pub enum Cue {
     Phone,
     Card,
     Id,
+    /// A bare "Nr." or "no.", which is mostly an id.
+    Number,
 }
 
 pub struct Number<'t> {
@@ -91,8 +93,13 @@ impl<'t> Number<'t> {
             && byte_at(self.text, self.start.wrapping_sub(2)).is_ascii_digit()
     }
 
+    /// A word for an id is spent on the first figure after it; one for a phone may lead a list.
     pub fn cue(&self) -> Option<Cue> {
-        cue_in(&self.text[run_start(self.text, self.start, 48, |byte| byte != 0)..self.start])
+        let lead = &self.text[run_start(self.text, self.start, 48, |byte| byte != 0)..self.start];
+        let has_figure_between = lead
+            .trim_end_matches(|c: char| !c.is_alphanumeric())
+            .ends_with(char::is_numeric);
+        cue_in(lead).filter(|&cue| cue != Cue::Id || !has_figure_between || self.follows_digits())
     }
 }
 
@@ -125,7 +132,7 @@ pub fn cue_in(lead: &str) -> Option<Cue> {
             words
                 .last()
                 .filter(|word| is_number_word(word))
-                .map(|_| Cue::Id)
+                .map(|_| Cue::Number)
         })
 }
 

@@ -11,6 +11,12 @@ use crate::scan::text::{
     run_start, skip_blanks,
 };
 
+/// Longest first, where one starts with another.
+const OPERATORS: [&str; 11] = [
+    "===", "==", "=>", ":=", "?=", ":-", "||", "??", "=", ":", "|",
+];
+
+/// The secret given to a name, in the first notation that yields one.
 pub fn value(text: &str, name: &Name, expect: Expect) -> Option<Hit<'static>> {
     let closed = run_end(text, name.span.end, 3, |byte| b"\"'`]".contains(&byte));
     let notations = [
@@ -27,62 +33,59 @@ pub fn value(text: &str, name: &Name, expect: Expect) -> Option<Hit<'static>> {
     })
 }
 
-/// `name = value`, `name: value`, `name: str = value`, `| name | value |`, and the fallbacks
-/// `${name:-value}` and `name || "value"`.
+/// `name = value`, `name: value`, `| name | value |`, and the fallbacks `${name:-value}` and
+/// `name || "value"`.
 fn after_operator(text: &str, name: &Name, closed: usize) -> Option<Value> {
     let at = skip_blanks(text, closed);
-    let operator = [
-        "===", "==", "=>", ":=", "?=", ":-", "||", "??", "=", ":", "|",
-    ]
-    .into_iter()
-    .find(|sign| text[at..].starts_with(sign))?;
-    let mut start = skip_blanks(text, at + operator.len());
-    if operator == ":" {
-        let after_type = skip_blanks(
-            text,
-            run_end(text, start, 24, |byte| is_word(byte) || byte == b'&'),
-        );
-        if text[after_type..].starts_with("= ") && byte_before(text, after_type) == b' ' {
-            start = skip_blanks(text, after_type + 1);
-        } else if let Some(below) =
-            alone_below(text, run_end(text, start, 2, |byte| b"|>-".contains(&byte)))
-        {
-            start = below;
-        }
-    }
-    // The parts of a resource name, as in `arn:aws:secretsmanager:…:secret:shop`.
-    if operator == ":" && start == at + 1 && byte_before(text, name.span.start) == b':' {
-        return None;
-    }
-    // Outside a table row, a bar is a pipe.
-    if operator == "|" && !text[line_around(text, at, 200).start..at].contains('|') {
-        return None;
-    }
-    let is_tight = operator == "=" && at == name.span.end && start == at + 1;
-    // In `user= password=x` the first value is empty.
-    if operator == "=" && at == name.span.end && start > at + 1 && is_setting(text, start) {
-        return None;
-    }
-    let mut value = Value::at(text, past_wrapper(text, start));
-    // Code would put a variable here, but an environment or a connection string cannot.
-    let is_in_string = matches!(byte_before(text, name.span.start), b';' | b'?' | b'&')
-        || name.word.starts_with("--");
-    let is_whole = matches!(byte_at(text, value.span.end), 0 | b'\n' | b'\r');
-    let is_yaml_word = || {
-        let lead = &text[line_around(text, name.span.start, 40).start..name.span.start];
-        let word = &text[value.span.clone()];
-        name.is_plain_password()
-            && lead.trim().is_empty()
-            && word.len() >= 8
-            && word.chars().all(|c| c.is_lowercase() || c == '-')
+    let operator = OPERATORS
+        .into_iter()
+        .find(|sign| text[at..].starts_with(sign))?;
+    let start = skip_blanks(text, at + operator.len());
+    let touches_name = at == name.span.end;
+    let touches_value = start == at + operator.len();
+    let before_name = byte_before(text, name.span.start);
+
+    let mut value = match operator {
+        // The parts of a resource name, as in `arn:aws:secretsmanager:…:secret:shop`.
+        ":" if touches_value && before_name == b':' => return None,
+        // Outside a table row, a bar is a pipe.
+        "|" if !text[line_around(text, at, 200).start..at].contains('|') => return None,
+        // In `password= user=shop` the password is empty.
+        "=" if touches_name && !touches_value && is_setting(text, start) => return None,
+        ":" => Value::at(text, past_wrapper(text, past_type_or_line(text, start))),
+        _ => Value::at(text, past_wrapper(text, start)),
     };
-    if operator == ":" && is_whole && is_yaml_word()
-        || is_tight && is_in_string
-        || name.is_variable() && (is_tight || operator == ":" && is_whole)
-    {
+    // Code could have a variable here. An environment, a connection string and YAML cannot.
+    let is_literal = match operator {
+        "=" if touches_name && touches_value => {
+            name.is_variable() || name.word.starts_with("--") || b";?&".contains(&before_name)
+        }
+        ":" if matches!(byte_at(text, value.span.end), 0 | b'\n' | b'\r') => {
+            name.is_variable() || is_yaml_password(text, name, &text[value.span.clone()])
+        }
+        _ => false,
+    };
+    if is_literal {
         value.setting = Setting::Literal;
     }
     Some(value)
+}
+
+/// After a colon, steps over the type in `name: str = value`, or down to a value below the name.
+fn past_type_or_line(text: &str, at: usize) -> usize {
+    let type_end = run_end(text, at, 24, |byte| is_word(byte) || byte == b'&');
+    if text[type_end..].starts_with(" = ") {
+        return skip_blanks(text, type_end + " = ".len());
+    }
+    let block_mark_end = run_end(text, at, 2, |byte| b"|>-".contains(&byte));
+    alone_below(text, block_mark_end).unwrap_or(at)
+}
+
+/// A line that is nothing but `password: smallletters`.
+fn is_yaml_password(text: &str, name: &Name, value: &str) -> bool {
+    let lead = &text[line_around(text, name.span.start, 40).start..name.span.start];
+    let is_small = value.chars().all(|c| c.is_lowercase() || c == '-');
+    name.is_plain_password() && lead.trim().is_empty() && value.len() >= 8 && is_small
 }
 
 fn is_setting(text: &str, at: usize) -> bool {
@@ -156,13 +159,14 @@ fn as_argument(text: &str, name: &Name, closed: usize) -> Option<Value> {
         b'(' => at == name.span.end,
         _ => false,
     };
-    let mut value = is_call.then(|| Value::at(text, skip_blanks(text, at + 1)))?;
-    let is_quoted = value.setting == Setting::Literal;
+    let start = is_call.then(|| skip_blanks(text, at + 1))?;
+    let mut value =
+        matches!(byte_at(text, start), b'"' | b'\'' | b'`').then(|| Value::at(text, start))?;
     // `get_secret("billing")` names a secret, so a mere word does not count in a call.
     if !name.is_variable() {
         value.setting = Setting::Bare;
     }
-    is_quoted.then_some(value)
+    Some(value)
 }
 
 /// `<password>value</password>`, `<entry key="password">value</entry>` and

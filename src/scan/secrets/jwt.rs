@@ -7,7 +7,6 @@ use crate::scan::finding::{Class, Level};
 use crate::scan::hit::{Evidence, Hit, Kind};
 use crate::scan::randomness::noise;
 use crate::scan::text::{byte_at, byte_before, decode_base64, is_token, run_end};
-use crate::scan::views::Text;
 
 pub const JWT: Kind = Kind {
     id: "jwt",
@@ -24,14 +23,11 @@ const LONGEST_HEADER: usize = 8192;
 const SHORTEST_SIGNATURE: usize = 16;
 
 /// The token that starts at `start`.
-pub fn at(text: Text, start: usize) -> Option<Hit<'static>> {
-    let content = text.content;
-    // After `_` or `-` a token may start, but not at every such place in one long run.
-    let is_start = match byte_before(content, start) {
-        b'_' | b'-' => byte_at(content, run_end(content, start, USUAL_HEADER, is_token)) == b'.',
-        byte => !byte.is_ascii_alphanumeric(),
-    };
-    let (length, level) = (is_start || text.has_seam(start)).then(|| read(&content[start..]))??;
+pub fn at(text: &str, start: usize) -> Option<Hit<'static>> {
+    // A token may be glued to a word. Asking for a short header there keeps a long run linear.
+    let has_short_header = || byte_at(text, run_end(text, start, USUAL_HEADER, is_token)) == b'.';
+    let may_start = !is_token(byte_before(text, start)) || has_short_header();
+    let (length, level) = may_start.then(|| read(&text[start..]))??;
     let hit = JWT.at(start..start + length, level?);
     Some(match hit.level {
         Level::Certain => hit,

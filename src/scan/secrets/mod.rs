@@ -100,7 +100,7 @@ impl Secrets {
                 }
                 Check::KeyArmour => private_key::armoured(content, at),
                 Check::KeyBody if at >= value_end => private_key::bare(content, at),
-                Check::Jwt if at >= value_end => jwt::at(text, at),
+                Check::Jwt if at >= value_end => jwt::at(content, at),
                 Check::Name | Check::KeyBody | Check::Jwt => None,
             };
             value_end = long_value

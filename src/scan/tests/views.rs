@@ -129,6 +129,16 @@ fn a_secret_in_an_attribute_is_found_although_tags_are_removed() {
 }
 
 #[test]
+fn a_disguised_secret_is_found_inside_what_looks_like_a_tag() {
+    let token = Draw::new(0).token();
+    for disguise in DISGUISES {
+        let text = format!("if a<b then ({}) else c>d", disguise(&token));
+        assert_eq!(SCANNER.scan(&text).len(), 1, "in {text:?}");
+        assert_eq!(SCANNER.scan_secrets(&text), SCANNER.scan(&text));
+    }
+}
+
+#[test]
 fn text_below_the_deepest_view_is_reported_instead_of_passed() {
     let nested = |text: &str, layers| (0..layers).fold(text.to_owned(), |text, _| base64(text));
     let token = Draw::new(0).token();

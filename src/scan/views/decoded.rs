@@ -158,9 +158,35 @@ pub fn keep_readable(
             view.gap();
         }
     };
-    if let Some(readable) = utf16(bytes) {
-        return keep(0..bytes.len(), &readable);
+    utf8_stretches(bytes, &mut keep);
+    utf16_stretches(bytes, keep);
+}
+
+/// Visits the stretches of Latin text in the UTF-16 that Windows tools encode.
+fn utf16_stretches(bytes: &[u8], mut visit: impl FnMut(Range<usize>, &str)) {
+    if memchr::memchr_iter(0, bytes)
+        .nth(SHORTEST_TEXT - 1)
+        .is_none()
+    {
+        return;
     }
+    for mut start in [0, 1] {
+        let units = bytes[start..].as_chunks::<2>().0;
+        for stretch in units.split(|&[low, high]| high != 0 || is_binary(low.into())) {
+            let end = start + 2 * stretch.len();
+            visit(
+                start..end,
+                &stretch
+                    .iter()
+                    .map(|&[low, _]| char::from(low))
+                    .collect::<String>(),
+            );
+            start = end + 2;
+        }
+    }
+}
+
+fn utf8_stretches(bytes: &[u8], mut visit: impl FnMut(Range<usize>, &str)) {
     // Most of what is tried is not text at all, and fails this quicker test.
     let mut streak = 0;
     let extend_streak = |byte: &u8| {
@@ -170,27 +196,17 @@ pub fn keep_readable(
     if !bytes.iter().any(extend_streak) {
         return;
     }
-    let is_binary = |c: char| c.is_ascii_control() && !c.is_ascii_whitespace() && c != '\x1b';
     let mut offset = 0;
     for chunk in bytes.utf8_chunks() {
-        if chunk.valid().len() >= SHORTEST_TEXT {
-            let mut start = offset;
-            for readable in chunk.valid().split(is_binary) {
-                keep(start..start + readable.len(), readable);
-                start += readable.len() + 1;
-            }
+        let mut start = offset;
+        for stretch in chunk.valid().split(is_binary) {
+            visit(start..start + stretch.len(), stretch);
+            start += stretch.len() + 1;
         }
         offset += chunk.valid().len() + chunk.invalid().len();
     }
 }
 
-/// Latin text in the UTF-16 that Windows tools encode.
-fn utf16(bytes: &[u8]) -> Option<String> {
-    let units = bytes
-        .strip_prefix(b"\xff\xfe")
-        .unwrap_or(bytes)
-        .as_chunks::<2>()
-        .0;
-    let is_latin = units.iter().all(|&[low, high]| low != 0 && high == 0);
-    is_latin.then(|| units.iter().map(|&[low, _]| char::from(low)).collect())
+fn is_binary(character: char) -> bool {
+    character.is_ascii_control() && !character.is_ascii_whitespace() && character != '\x1b'
 }

@@ -4,20 +4,15 @@
 use super::view::Edit;
 use crate::scan::text::{byte_at, byte_before, is_visible, is_word, run_end, run_start};
 
-/// JSON, C, shell and Markdown escapes. A run of backslashes counts as one, which undoes JSON
-/// inside JSON in a single layer.
+/// JSON, C, shell and Markdown escapes.
 pub fn backslash(text: &str, at: usize) -> Option<Edit> {
-    if byte_before(text, at) == b'\\' {
-        return None;
-    }
-    let letter = run_end(text, at, usize::MAX, |byte| byte == b'\\');
-    let next = letter + 1;
+    let (letter, next) = (at + 1, at + 2);
     let (meaning, end) = match byte_at(text, letter) {
         b'n' => ('\n', next),
         b'r' => ('\r', next),
         b't' => ('\t', next),
         b'\n' => return Some(Edit::remove(at..next)),
-        b'x' => utf8_bytes(text, letter - 1, "\\x")?,
+        b'x' => utf8_bytes(text, at, "\\x")?,
         b'u' if byte_at(text, next) == b'{' => {
             let end = run_end(text, next + 1, 6, |byte| byte.is_ascii_hexdigit());
             let meaning = char::from_u32(number(text, next + 1, end, 16)?)?;

@@ -36,8 +36,10 @@ pub fn regions(text: &str, anchors: &[usize]) -> Vec<Range<usize>> {
     for_each_suspect(text.as_bytes(), |at| {
         if at >= done {
             let (end, may_hide) = inspect(text, at);
-            done = if may_hide { end + BEHIND } else { end };
-            cues.extend(may_hide.then_some(at..end));
+            if may_hide {
+                cues.push(at..end);
+                done = end + BEHIND;
+            }
         }
     });
 

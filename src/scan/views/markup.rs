@@ -1,6 +1,5 @@
 //! Markup that a reader does not see: HTML tags, Markdown emphasis and terminal colours.
 
-use super::escapes;
 use super::view::Edit;
 use crate::scan::text::{byte_at, byte_before, is_token, is_visible, line_around, run_end};
 
@@ -49,24 +48,10 @@ pub fn tag(text: &str, at: usize) -> Option<Edit> {
     Some(Edit::to_str(at..end, layout))
 }
 
-/// The end of a tag. A tag with escapes in its attributes stays until the next layer, so that
-/// they are undone and searched first.
 fn end_of_attributes(text: &str, from: usize) -> Option<usize> {
     let rest = &text.as_bytes()[from..];
-    let length = memchr::memchr2(b'>', b'<', rest).filter(|&length| rest[length] == b'>')?;
-    (!has_escapes(text, from, length)).then_some(from + length + 1)
-}
-
-fn has_escapes(text: &str, from: usize, length: usize) -> bool {
-    let inside = &text.as_bytes()[from..from + length];
-    memchr::memchr3_iter(b'%', b'&', b'\\', inside).any(|found| {
-        let escape = match inside[found] {
-            b'%' => escapes::percent,
-            b'&' => escapes::entity,
-            _ => escapes::backslash,
-        };
-        escape(text, from + found).is_some()
-    })
+    let length = memchr::memchr2(b'>', b'<', rest)?;
+    (rest[length] == b'>').then_some(from + length + 1)
 }
 
 fn comment(text: &str, at: usize) -> Option<Edit> {

@@ -41,7 +41,9 @@ pub fn unescape(value: &str) -> Option<String> {
 fn next_candidate(bytes: &[u8], from: usize, to: usize) -> Option<usize> {
     let found = (from..to).step_by(LANES).find_map(|at| {
         let lanes = Lanes::at(bytes, at);
-        let candidates = bits(lanes.is_any(b"\\&%=+<*`~\x1b\xc2") | lanes.is_between(0xc4, 0xff));
+        let is_attribute = Lanes::at(bytes, at + 1).is(b'"');
+        let signs = lanes.is_any(b"\\&%+<*`~\x1b\xc2") | lanes.is(b'=') & !is_attribute;
+        let candidates = bits(signs | lanes.is_between(0xc4, 0xff));
         (candidates != 0).then(|| at + candidates.trailing_zeros() as usize)
     });
     found.filter(|&at| at < to)
@@ -50,7 +52,8 @@ fn next_candidate(bytes: &[u8], from: usize, to: usize) -> Option<usize> {
 /// The edit that the byte at `at` starts, if any.
 pub fn edit_at(text: &str, at: usize) -> Option<Edit> {
     match text.as_bytes()[at] {
-        b'<' => markup::tag(text, at),
+        // A tag with edits inside stays until the next layer, so that they are searched first.
+        b'<' => markup::tag(text, at).filter(|tag| !has_edit(text, at + 1..tag.span.end)),
         b'*' | b'`' | b'~' => markup::emphasis(text, at),
         0x1b => markup::terminal_colour(text, at),
         b'\\' => escapes::backslash(text, at),
@@ -61,4 +64,9 @@ pub fn edit_at(text: &str, at: usize) -> Option<Edit> {
         0xc2.. => unicode::disguise(text, at),
         _ => None,
     }
+}
+
+fn has_edit(text: &str, span: Range<usize>) -> bool {
+    let next = |from| next_candidate(text.as_bytes(), from, span.end);
+    std::iter::successors(next(span.start), |at| next(at + 1)).any(|at| edit_at(text, at).is_some())
 }

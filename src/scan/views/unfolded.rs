@@ -18,6 +18,8 @@ const USUAL_WIDTHS: [usize; 9] = [60, 64, 70, 72, 76, 78, 80, 100, 120];
 const WIDEST: usize = 200;
 /// How much of the word on each side of a break is looked at.
 const REACH: usize = 2 * LANES;
+/// Application passwords and account numbers are written in groups of this size.
+const GROUP: usize = 4;
 
 /// A line break between two visible characters, with the indent or `>` after it.
 struct Break<'t> {
@@ -85,7 +87,7 @@ impl<'t> Break<'t> {
             (spaces >> 32 | 1 << 32).trailing_zeros(),
         );
         // Short words may be the groups of one value, so their neighbours count too.
-        let (tail, head) = if tail + head <= 4 {
+        let (tail, head) = if tail + head <= GROUP as u32 {
             (10, 10)
         } else {
             (tail, head)
@@ -95,36 +97,17 @@ impl<'t> Break<'t> {
     }
 
     fn is_fold(&self) -> bool {
-        let Self {
-            text, end, resume, ..
-        } = *self;
         let is_part = |byte| is_visible(byte) && byte != b'<' && byte != b'>';
-        let tail = &text[run_start(text, end, REACH, is_part)..end];
-        let head = &text[resume..run_end(text, resume, REACH, is_part)];
-        let word = head.trim_end_matches(['.', ',', ':']);
-        let is_inner = |byte| is_base64(byte) || b"=.:@!#%".contains(&byte);
-        let follows_word = is_ordinary_word(tail)
-            && tail.ends_with(char::is_lowercase)
-            && head.len() >= 12
-            && head.starts_with(char::is_alphanumeric);
-        let ends_midway = !follows_word
-            && is_inner(byte_before(text, end))
-            && is_inner(byte_at(text, resume))
-            && !is_ordinary_word(word)
-            && !is_bare_mark(head)
-            && !is_bare_mark(tail);
-        let starts_sentence = word.len() > 3
-            && is_ordinary_word(word)
-            && word.starts_with(char::is_uppercase)
-            && word.ends_with(char::is_lowercase);
-        let is_heading =
-            is_ordinary_word(tail) && matches!(byte_before(text, end - tail.len()), 0 | b'\n');
-        if starts_sentence || is_heading || is_setting(head) {
+        let tail = &self.text[run_start(self.text, self.end, REACH, is_part)..self.end];
+        let head = &self.text[self.resume..run_end(self.text, self.resume, REACH, is_part)];
+        let is_whole_line = matches!(byte_before(self.text, self.end - tail.len()), 0 | b'\n');
+        let is_heading = is_whole_line && is_ordinary_word(tail);
+        if is_heading || starts_sentence(head) || is_setting(head) {
             false
         } else if could_be_one_value(tail, head) {
-            ends_midway || self.is_at_margin()
+            ends_midway(tail, head) || self.is_at_margin()
         } else {
-            tail.len() + head.len() <= 4 && self.is_amid_random_groups() && self.is_at_margin()
+            tail.len() + head.len() <= GROUP && self.is_amid_random_groups() && self.is_at_margin()
         }
     }
 
@@ -167,6 +150,29 @@ fn could_be_one_value(tail: &str, head: &str) -> bool {
     let is_odd = || both().any(is_mark) || both().filter(u8::is_ascii_uppercase).count() >= 4;
     tail.ends_with(is_digit) && head.starts_with(is_digit)
         || tail.len() + head.len() >= 10 && is_odd()
+}
+
+/// Whether a line stops where no writer would have ended it.
+fn ends_midway(tail: &str, head: &str) -> bool {
+    let is_inner = |c: char| u8::try_from(c).is_ok_and(is_base64) || "=.:@!#%".contains(c);
+    let is_word_then_value = is_ordinary_word(tail)
+        && tail.ends_with(char::is_lowercase)
+        && head.len() >= 12
+        && head.starts_with(char::is_alphanumeric);
+    tail.ends_with(is_inner)
+        && head.starts_with(is_inner)
+        && !(is_bare_mark(tail) || is_bare_mark(head))
+        && !(is_word_then_value || is_ordinary_word(without_stop(head)))
+}
+
+fn starts_sentence(head: &str) -> bool {
+    let word = without_stop(head);
+    let is_capitalised = word.starts_with(char::is_uppercase) && word.ends_with(char::is_lowercase);
+    word.len() > 3 && is_capitalised && is_ordinary_word(word)
+}
+
+fn without_stop(word: &str) -> &str {
+    word.trim_end_matches(['.', ',', ':'])
 }
 
 fn is_mark(byte: u8) -> bool {
