@@ -1,0 +1,109 @@
+//! The command line. A command parses, calls one operation and prints.
+
+mod accounts;
+mod control;
+mod export;
+mod serve;
+mod site;
+mod welcome;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Parser, Subcommand};
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::util::SubscriberInitExt;
+
+use site::Site;
+
+/// The only way out for what AI agents write: scanned, approved, delivered once, and logged.
+#[derive(Parser)]
+#[command(version, after_help = ENVIRONMENT)]
+struct Arguments {
+    #[command(flatten)]
+    site: Site,
+    #[command(subcommand)]
+    command: Command,
+}
+
+const ENVIRONMENT: &str = "Environment:
+  PUBGATE_DATABASE_URL  Your own Postgres, instead of the private one
+  PUBGATE_KEY           The encryption key, instead of the key file";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the gateway
+    Serve(serve::Serve),
+    /// Manage the people who review drafts
+    #[command(subcommand)]
+    User(accounts::User),
+    /// Manage API tokens
+    #[command(subcommand)]
+    Token(accounts::Token),
+    /// Send nothing more, for everything or for one agent, destination or tenant. Drafts wait
+    Stop(control::Selection),
+    /// Undo a stop
+    Resume(control::Selection),
+    /// End an agent's tokens and cancel its waiting drafts
+    Revoke(control::Revoke),
+    /// Export records for compliance
+    #[command(subcommand)]
+    Export(export::Export),
+}
+
+/// Exits with 2 on any error.
+pub fn main() -> ExitCode {
+    let Arguments { site, command } = Arguments::parse();
+    start_logging();
+    let result = match command {
+        Command::Serve(serve) => serve.run(&site),
+        Command::User(user) => user.run(&site),
+        Command::Token(token) => token.run(&site),
+        Command::Stop(selection) => selection.stop(&site),
+        Command::Resume(selection) => selection.resume(&site),
+        Command::Revoke(revoke) => revoke.run(&site),
+        Command::Export(export) => export.run(&site),
+    };
+    match result {
+        Err(error) if !is_closed_pipe(&error) => {
+            eprintln!("pubgate: {error:#}");
+            ExitCode::from(2)
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// A reader such as `head` has seen enough.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let io = match error.downcast_ref::<csv::Error>().map(csv::Error::kind) {
+        Some(csv::ErrorKind::Io(io)) => Some(io),
+        _ => error.downcast_ref::<std::io::Error>(),
+    };
+    io.is_some_and(|io| io.kind() == ErrorKind::BrokenPipe)
+}
+
+/// Only pubgate's own lines: a library's might quote a request.
+fn start_logging() {
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_target(false);
+    tracing_subscriber::registry()
+        .with(lines)
+        .with(Targets::new().with_target("pubgate", LevelFilter::INFO))
+        .init();
+}
+
+/// Parses an enum that knows nothing of clap, and lists its values in the help.
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: strum::VariantNames
+        + std::str::FromStr<Err = strum::ParseError>
+        + Clone
+        + Send
+        + Sync
+        + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
+}

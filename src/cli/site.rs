@@ -1,0 +1,62 @@
+//! Where a command finds the config, the database and the key.
+
+use std::path::PathBuf;
+
+use crate::config::{Config, DataDir};
+use crate::postgres::PrivatePostgres;
+use crate::store::{Database, Store};
+
+#[derive(clap::Args)]
+pub struct Site {
+    /// The config file. Without one, `serve` runs a trial with two folders as destinations
+    #[arg(long, global = true, env = "PUBGATE_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Holds the private database and the key [default: ~/.local/share/pubgate, for root /var/lib/pubgate]
+    #[arg(long, global = true, env = "PUBGATE_DATA_DIR", value_name = "FOLDER")]
+    data_dir: Option<PathBuf>,
+}
+
+impl Site {
+    pub fn config(&self) -> anyhow::Result<Option<Config>> {
+        self.config.as_deref().map(Config::load).transpose()
+    }
+
+    pub fn data_dir(&self) -> anyhow::Result<DataDir> {
+        DataDir::new(self.data_dir.clone())
+    }
+
+    /// Runs `command` on a database that `serve` has set up, whether or not it is running now.
+    pub fn with_store<T>(
+        &self,
+        command: impl AsyncFnOnce(&Store) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let data_dir = self.data_dir()?;
+        let (database, _private) = database(&data_dir, PrivatePostgres::for_command)?;
+        eprintln!("Using {}.", database.name());
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?
+            .block_on(async {
+                let store = database.open(&data_dir).await?;
+                let result = command(&store).await;
+                store.close().await;
+                result
+            })
+    }
+}
+
+/// The operator's own database or else the private one, which runs until it is dropped.
+pub fn database(
+    data_dir: &DataDir,
+    start_private: fn(&DataDir) -> anyhow::Result<PrivatePostgres>,
+) -> anyhow::Result<(Database, Option<PrivatePostgres>)> {
+    if let Some(url) = std::env::var_os("PUBGATE_DATABASE_URL") {
+        return Ok((Database::from_url(url.to_string_lossy().trim())?, None));
+    }
+    let private = start_private(data_dir)?;
+    let name = format!("the private database in {}", data_dir.path().display());
+    Ok((
+        Database::new(private.connect_options(), name),
+        Some(private),
+    ))
+}

@@ -1,0 +1,96 @@
+//! The data directory, which holds the key file and the private database.
+
+use std::fs::{DirBuilder, File, OpenOptions};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+
+use crate::crypto::{MasterKey, random_text};
+
+const KEY_VARIABLE: &str = "PUBGATE_KEY";
+
+#[derive(Debug, Clone)]
+pub struct DataDir(PathBuf);
+
+impl DataDir {
+    pub fn new(chosen: Option<PathBuf>) -> anyhow::Result<Self> {
+        let path = match chosen {
+            Some(path) => std::path::absolute(path)?,
+            None if nix::unistd::geteuid().is_root() => "/var/lib/pubgate".into(),
+            None => std::env::home_dir()
+                .context("there is no home directory; choose a folder with --data-dir")?
+                .join(".local/share/pubgate"),
+        };
+        Ok(Self(path))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn create(&self) -> anyhow::Result<()> {
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&self.0)
+            .with_context(|| {
+                format!(
+                    "cannot create {}; choose another folder with --data-dir",
+                    self.0.display()
+                )
+            })
+    }
+
+    /// Where the master key comes from, for messages.
+    pub fn key_source(&self) -> String {
+        match key_from_environment() {
+            Some(_) => KEY_VARIABLE.to_owned(),
+            None => self.key_file().display().to_string(),
+        }
+    }
+
+    pub fn read_key(&self) -> anyhow::Result<Option<MasterKey>> {
+        let text = match key_from_environment()
+            .map_or_else(|| std::fs::read_to_string(self.key_file()), Ok)
+        {
+            Ok(text) => text,
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            Err(error) => return Err(error).context(format!("cannot read {}", self.key_source())),
+        };
+        MasterKey::from_text(text.trim_start_matches('\u{feff}')).map(Some).with_context(|| {
+            format!(
+                "the key in {} is too short; it takes {} characters or more, as from `openssl rand -base64 32`",
+                self.key_source(),
+                MasterKey::MIN_LENGTH
+            )
+        })
+    }
+
+    /// The key is on disk before anything is encrypted with it.
+    pub fn create_key(&self) -> anyhow::Result<MasterKey> {
+        self.create()?;
+        let text = random_text(43);
+        let write = || {
+            let mut file = OpenOptions::new()
+                .write(true)
+                .create_new(true)
+                .mode(0o600)
+                .open(self.key_file())?;
+            writeln!(file, "{text}")?;
+            file.sync_all()?;
+            File::open(&self.0)?.sync_all()
+        };
+        write().with_context(|| format!("cannot write {}", self.key_file().display()))?;
+        Ok(MasterKey::from_text(&text).expect("43 characters are enough"))
+    }
+
+    fn key_file(&self) -> PathBuf {
+        self.0.join("key")
+    }
+}
+
+fn key_from_environment() -> Option<String> {
+    std::env::var(KEY_VARIABLE).ok()
+}

@@ -1,0 +1,127 @@
+//! Slack's Web API.
+//!
+//! Slack takes no idempotency key, so each message carries its draft's id in the metadata. After
+//! an unknown outcome, finding that marker proves delivery. Not finding it proves nothing.
+
+mod adapter;
+mod api;
+pub(super) mod message;
+
+use anyhow::{Context, ensure};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::http::{self, Address};
+use super::{Adapter, Kind, Place, Surroundings};
+use crate::config::{Audience, Credential};
+use crate::draft::Invalid;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    #[serde(default = "slack_itself")]
+    url: Address,
+    token: Credential,
+    channels: Vec<Channel>,
+    #[serde(default)]
+    per_second: PerSecond,
+    #[serde(default)]
+    allow_http: bool,
+}
+
+fn slack_itself() -> Address {
+    Address::try_from("https://slack.com/api".to_owned()).expect("a valid URL")
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+#[serde(
+    expecting = r#"a channel is "ID" or { id = "ID", audience = "internal", "external" or "public" }"#
+)]
+enum Channel {
+    Id(String),
+    WithAudience { id: String, audience: Audience },
+}
+
+impl Channel {
+    fn parts(&self) -> (&str, Option<Audience>) {
+        match self {
+            Self::Id(id) => (id, None),
+            Self::WithAudience { id, audience } => (id, Some(*audience)),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "f64")]
+pub(super) struct PerSecond(pub f64);
+
+impl Default for PerSecond {
+    fn default() -> Self {
+        Self(1.0)
+    }
+}
+
+impl TryFrom<f64> for PerSecond {
+    type Error = &'static str;
+
+    fn try_from(rate: f64) -> Result<Self, Self::Error> {
+        if rate >= 0.001 {
+            Ok(Self(rate))
+        } else {
+            Err("this must be 0.001 or more")
+        }
+    }
+}
+
+impl Kind for Settings {
+    fn place(&self, content: &Value) -> Result<Place<'_>, Invalid> {
+        message::check(content)?;
+        let wanted = content["channel"]
+            .as_str()
+            .ok_or_else(|| Invalid::missing("content.channel"))?;
+        let listed = self
+            .channels
+            .iter()
+            .map(Channel::parts)
+            .find(|(id, _)| *id == wanted);
+        Ok(listed.map_or(Place::UnlistedChannel, |(id, audience)| {
+            Place::Channel(id, audience)
+        }))
+    }
+
+    fn channels(&self) -> Vec<&str> {
+        self.channels
+            .iter()
+            .map(|channel| channel.parts().0)
+            .collect()
+    }
+
+    fn connect(&self, surroundings: &Surroundings) -> anyhow::Result<Box<dyn Adapter>> {
+        let channels = self.channels();
+        ensure!(
+            !channels.is_empty(),
+            "channels is empty; list the ids of those that agents may post to"
+        );
+        for (index, id) in channels.iter().enumerate() {
+            ensure!(
+                !channels[..index].contains(id),
+                "channels lists {id} twice; keep one"
+            );
+        }
+        let api = api::Api {
+            url: self
+                .url
+                .checked(self.allow_http)?
+                .as_str()
+                .trim_end_matches('/')
+                .to_owned(),
+            token: self.token.read(&surroundings.folder).context("token")?,
+            client: http::client(surroundings.timeout)?,
+        };
+        Ok(Box::new(adapter::Slack {
+            api,
+            per_second: self.per_second.0,
+        }))
+    }
+}

@@ -1,0 +1,135 @@
+//! What a draft asks for, in one form for every door and destination.
+
+use std::io::{BufWriter, Write};
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
+
+/// The stored body of a revision. It has no `Debug`, so that it cannot reach a log.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Action {
+    /// A JSON object, in the destination's own field names.
+    pub content: Value,
+    pub labels: Vec<String>,
+    pub publish_at: Option<DateTime<Utc>>,
+    /// Keys the action hash, which therefore says nothing once the content is erased.
+    #[serde(with = "hex")]
+    pub hash_key: [u8; 32],
+}
+
+impl Action {
+    /// Binds this action to `circumstances`: who asks, where it goes and why it needs approval.
+    pub fn hash(&self, circumstances: &Value) -> ActionHash {
+        let parts = (
+            Canonical(circumstances),
+            Canonical(&self.content),
+            &self.labels,
+            self.publish_at,
+        );
+        ActionHash(hash_json(blake3::Hasher::new_keyed(&self.hash_key), &parts))
+    }
+}
+
+/// Names exactly one action. Approvals and audit events refer to it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, sqlx::Type)]
+#[sqlx(transparent)]
+pub struct ActionHash(#[serde(with = "hex")] [u8; 32]);
+
+impl std::fmt::Display for ActionHash {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&hex::encode(self.0))
+    }
+}
+
+/// Drafts that queue together: those for one channel, or one destination without channels.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, sqlx::Type)]
+#[sqlx(transparent)]
+pub struct Lane(String);
+
+impl Lane {
+    pub fn new(destination: &str, channel: Option<&str>) -> Self {
+        Self(channel.map_or_else(
+            || destination.to_owned(),
+            |channel| format!("{destination}/{channel}"),
+        ))
+    }
+}
+
+/// An unkeyed hash of `value` and `rest` that ignores the order of `value`'s keys.
+pub fn hash_canonical(value: &Value, rest: impl Serialize) -> [u8; 32] {
+    hash_json(blake3::Hasher::new(), &(Canonical(value), rest))
+}
+
+fn hash_json(hasher: blake3::Hasher, value: &impl Serialize) -> [u8; 32] {
+    let mut writer = BufWriter::with_capacity(4096, hasher);
+    serde_json::to_writer(&mut writer, value).expect("JSON values serialise");
+    writer.flush().expect("hashing cannot fail");
+    writer.get_ref().finalize().into()
+}
+
+/// Serialises with sorted keys.
+struct Canonical<'a>(&'a Value);
+
+impl Serialize for Canonical<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Array(items) => serializer.collect_seq(items.iter().map(Canonical)),
+            Value::Object(members) => {
+                let mut members: Vec<_> = members
+                    .iter()
+                    .map(|(key, value)| (key, Canonical(value)))
+                    .collect();
+                members.sort_unstable_by_key(|(key, _)| *key);
+                serializer.collect_map(members)
+            }
+            scalar => scalar.serialize(serializer),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn action(content: Value) -> Action {
+        Action {
+            content,
+            labels: vec![],
+            publish_at: None,
+            hash_key: [7; 32],
+        }
+    }
+
+    #[test]
+    fn the_hash_ignores_key_order_and_nothing_else() {
+        let here = json!({"target": "a"});
+        let original = action(json!({"a": 1, "b": [{"c": 2, "d": 3}]}));
+        let hash = original.hash(&here);
+        assert_eq!(
+            hash,
+            action(json!({"b": [{"d": 3, "c": 2}], "a": 1})).hash(&here)
+        );
+
+        assert_ne!(hash, original.hash(&json!({"target": "b"})));
+        for changed in [
+            action(json!({"a": 1, "b": [{"c": 3, "d": 2}]})),
+            Action {
+                labels: vec!["statement".into()],
+                ..original.clone()
+            },
+            Action {
+                publish_at: Some(Utc::now()),
+                ..original.clone()
+            },
+            Action {
+                hash_key: [8; 32],
+                ..original.clone()
+            },
+        ] {
+            assert_ne!(hash, changed.hash(&here));
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Checks an object's fields by name and type. Unlike serde's, these errors never repeat a value,
+//! because input that is refused has not been scanned.
+
+use serde_json::Value;
+
+/// Input that is refused before anything is stored.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Invalid {
+    pub code: &'static str,
+    pub message: String,
+}
+
+impl Invalid {
+    pub const TOO_LARGE: &str = "too_large";
+
+    pub fn new(code: &'static str, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            message: message.into(),
+        }
+    }
+
+    pub fn missing(path: &str) -> Self {
+        Self::new("missing_field", format!("`{path}` is missing. Add it."))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Text,
+    Flag,
+    Id,
+    Object,
+    Texts,
+    Ids,
+    Objects,
+    OneOf(&'static [&'static str]),
+}
+
+impl Shape {
+    fn fits(self, value: &Value) -> bool {
+        let all = |shape: Self| {
+            value
+                .as_array()
+                .is_some_and(|items| items.iter().all(|item| shape.fits(item)))
+        };
+        match self {
+            Self::Text => value.is_string(),
+            Self::Flag => value.is_boolean(),
+            Self::Id => value.is_u64(),
+            Self::Object => value.is_object(),
+            Self::Texts => all(Self::Text),
+            Self::Ids => all(Self::Id),
+            Self::Objects => all(Self::Object),
+            Self::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
+        }
+    }
+
+    fn in_words(self) -> String {
+        match self {
+            Self::Text => "a string".into(),
+            Self::Flag => "true or false".into(),
+            Self::Id => "a numeric id".into(),
+            Self::Object => "an object".into(),
+            Self::Texts => "an array of strings".into(),
+            Self::Ids => "an array of numeric ids".into(),
+            Self::Objects => "an array of objects".into(),
+            Self::OneOf(words) => format!("one of: {}", words.join(", ")),
+        }
+    }
+}
+
+pub type Field = (&'static str, Shape);
+
+/// Every field is optional, and `null` counts as left out. `prefix` leads each name in messages.
+pub fn check(object: &Value, prefix: &str, known: &[Field]) -> Result<(), Invalid> {
+    let members = object
+        .as_object()
+        .ok_or_else(|| Invalid::new("wrong_type", "The body must be a JSON object."))?;
+    for (name, value) in members {
+        let Some((_, shape)) = known.iter().find(|(known, _)| known == name) else {
+            let names: Vec<_> = known.iter().map(|(name, _)| *name).collect();
+            let which =
+                quotable(name).map_or_else(|| "A field".into(), |name| format!("`{prefix}{name}`"));
+            let message = format!(
+                "{which} is not known here. The fields are: {}.",
+                names.join(", ")
+            );
+            return Err(Invalid::new("unknown_field", message));
+        };
+        if !value.is_null() && !shape.fits(value) {
+            return Err(Invalid::new(
+                "wrong_type",
+                format!("`{prefix}{name}` must be {}.", shape.in_words()),
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The name, if it is too plain to be a credential and so may be repeated in an error.
+pub fn quotable(name: &str) -> Option<&str> {
+    let plain_word =
+        |word: &str| word.len() <= 15 && word.bytes().all(|byte| byte.is_ascii_alphabetic());
+    (name.len() <= 32 && name.split(['_', '-']).all(plain_word)).then_some(name)
+}
+
+/// Whether a string or array field is there and has something in it.
+pub fn is_filled(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| !text.trim().is_empty())
+        || value.as_array().is_some_and(|items| !items.is_empty())
+}

@@ -1,0 +1,89 @@
+//! How an attempt to deliver can end.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::State;
+
+/// What the destination calls the thing it made.
+#[derive(Default, Clone, Serialize, Deserialize)]
+pub struct Receipt {
+    pub remote_id: Option<String>,
+    pub url: Option<String>,
+}
+
+/// `code` is pubgate's own and may be logged. `detail` can quote the destination, so it is content.
+#[derive(Clone)]
+pub struct Trouble {
+    pub code: &'static str,
+    pub detail: String,
+}
+
+impl Trouble {
+    pub fn new(code: &'static str, detail: impl AsRef<str>) -> Self {
+        const MAX_DETAIL_CHARS: usize = 500;
+        Self {
+            code,
+            detail: detail
+                .as_ref()
+                .trim()
+                .chars()
+                .take(MAX_DETAIL_CHARS)
+                .collect(),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub enum Outcome {
+    /// Read back, and it matches.
+    Verified(Receipt),
+    /// Taken, but not read back. If the destination normally allows that, the trouble says why not.
+    Accepted(Receipt, Option<Trouble>),
+    /// Read back, and it differs.
+    Mismatch(Receipt, Trouble),
+    /// Certainly not published, and another attempt would fare no better.
+    Failed(Trouble),
+    /// Another attempt at this draft cannot publish it twice.
+    Retry(Trouble),
+    /// Certainly not published, for a reason that holds for the whole lane: it is down, refuses
+    /// the credential, or asks for a pause of the given length.
+    Unavailable(Trouble, Option<Duration>),
+    /// It may or may not be published.
+    Unknown(Trouble),
+}
+
+impl Outcome {
+    pub fn state(&self) -> State {
+        match self {
+            Self::Verified(_) => State::Verified,
+            Self::Accepted(..) => State::Accepted,
+            Self::Mismatch(..) => State::Mismatch,
+            Self::Failed(_) => State::Failed,
+            Self::Retry(_) | Self::Unavailable(..) => State::Cleared,
+            Self::Unknown(_) => State::Unknown,
+        }
+    }
+
+    pub fn receipt(&self) -> Option<&Receipt> {
+        match self {
+            Self::Verified(receipt) | Self::Accepted(receipt, _) | Self::Mismatch(receipt, _) => {
+                Some(receipt)
+            }
+            Self::Failed(_) | Self::Retry(_) | Self::Unavailable(..) | Self::Unknown(_) => None,
+        }
+    }
+
+    pub fn trouble(&self) -> Option<&Trouble> {
+        match self {
+            Self::Verified(_) => None,
+            Self::Accepted(_, trouble) => trouble.as_ref(),
+            Self::Mismatch(_, trouble)
+            | Self::Failed(trouble)
+            | Self::Retry(trouble)
+            | Self::Unavailable(trouble, _)
+            | Self::Unknown(trouble) => Some(trouble),
+        }
+    }
+}

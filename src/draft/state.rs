@@ -1,0 +1,71 @@
+//! States, verdicts and tiers. `docs/architecture.md` draws the transitions.
+
+use serde::Serialize;
+use strum::Display;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, strum::EnumString, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[sqlx(type_name = "state", rename_all = "snake_case")]
+pub enum State {
+    Received,
+    Held,
+    Cleared,
+    Sending,
+    Unknown,
+    Verified,
+    Accepted,
+    Mismatch,
+    Failed,
+    Blocked,
+    Rejected,
+    Expired,
+    Cancelled,
+}
+
+impl State {
+    pub fn is_final(self) -> bool {
+        use State::*;
+        match self {
+            Received | Held | Cleared | Sending | Unknown => false,
+            Verified | Accepted | Mismatch | Failed | Blocked | Rejected | Expired | Cancelled => {
+                true
+            }
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[sqlx(type_name = "verdict", rename_all = "snake_case")]
+pub enum Verdict {
+    Allow,
+    Review,
+    Block,
+}
+
+/// How much is at stake. R0 (reading) and R1 (dry runs) publish nothing, so no draft has them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Display, sqlx::Type)]
+#[sqlx(type_name = "tier")]
+pub enum Tier {
+    R2,
+    R3,
+    R4,
+    R5,
+}
+
+impl Tier {
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::R2 => Verdict::Allow,
+            Self::R3 | Self::R4 => Verdict::Review,
+            Self::R5 => Verdict::Block,
+        }
+    }
+
+    /// Whether approval takes two people, each with a fresh one-time code.
+    pub fn needs_two_people(self) -> bool {
+        self == Self::R4
+    }
+}

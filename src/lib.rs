@@ -1,0 +1,22 @@
+//! pubgate: the only way out for what AI agents write.
+//!
+//! A draft is stored, scanned, shown to a person where policy says so, delivered once, read back
+//! and logged. `docs/architecture.md` lists the layers; [`scan`] is also useful on its own.
+
+pub mod cli;
+pub mod scan;
+
+mod api;
+mod auth;
+mod config;
+mod crypto;
+mod destinations;
+mod draft;
+mod operations;
+mod policy;
+mod postgres;
+mod reports;
+mod signals;
+mod store;
+mod web;
+mod workers;

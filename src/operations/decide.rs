@@ -1,0 +1,97 @@
+//! A person's decisions. An approval names one action hash, so it covers exactly what they saw.
+
+use super::{Error, Gateway};
+use crate::draft::{ActionHash, DraftId, Invalid, State};
+use crate::store::{Decided, Draft, NewDecision, Person};
+
+const MAX_COMMENT_CHARS: usize = 2000;
+
+pub struct Choice<'a> {
+    pub approves: bool,
+    pub action_hash: &'a str,
+    pub comment: Option<&'a str>,
+    pub totp: Option<&'a str>,
+}
+
+impl Gateway {
+    pub async fn decide(
+        &self,
+        person: &Person,
+        id: DraftId,
+        choice: Choice<'_>,
+    ) -> Result<Draft, Error> {
+        let filled = |text: &&str| !text.is_empty();
+        let (comment, totp) = (
+            choice.comment.map(str::trim).filter(filled),
+            choice.totp.map(str::trim).filter(filled),
+        );
+        if comment.is_some_and(|comment| comment.chars().count() > MAX_COMMENT_CHARS) {
+            return Err(Invalid::new(
+                "invalid_value",
+                format!("`comment` takes up to {MAX_COMMENT_CHARS} characters."),
+            )
+            .into());
+        }
+        let draft = self.draft_to_review(person, id).await?;
+        let action_hash = check_open(&draft, person, &choice)?;
+        match totp {
+            Some(code) => self
+                .auth
+                .check_totp(person, code)
+                .await
+                .map_err(Error::from_totp)?,
+            None if choice.approves && draft.needs_two_people() => return Err(Error::TotpRequired),
+            None => {}
+        }
+
+        let decision = NewDecision {
+            draft: id,
+            action_hash,
+            approves: choice.approves,
+            comment,
+            with_totp: totp.is_some(),
+        };
+        let decided = self.store.decide(person, decision).await?;
+        let draft = self.draft(person.into(), id).await?;
+        if decided == Decided::Overtaken {
+            return Err(check_open(&draft, person, &choice)
+                .err()
+                .unwrap_or(Error::NotWaiting(State::Expired)));
+        }
+        self.signals.moved(id, &draft.lane(), draft.state);
+        Ok(draft)
+    }
+
+    /// Takes a person's word on an unknown outcome: it arrived, or it is to be sent again.
+    pub async fn settle(
+        &self,
+        person: &Person,
+        id: DraftId,
+        attempt: i32,
+        arrived: bool,
+    ) -> Result<Draft, Error> {
+        self.draft_to_review(person, id).await?;
+        let settled = self.store.settle(person, id, attempt, arrived).await?;
+        let draft = self.draft(person.into(), id).await?;
+        if settled == Decided::Overtaken {
+            return Err(Error::NotWaiting(draft.state));
+        }
+        self.signals.moved(id, &draft.lane(), draft.state);
+        Ok(draft)
+    }
+}
+
+/// Explains why a decision cannot be taken. The store checks the same again under its lock.
+fn check_open(draft: &Draft, person: &Person, choice: &Choice<'_>) -> Result<ActionHash, Error> {
+    if draft.state != State::Held {
+        return Err(Error::NotWaiting(draft.state));
+    }
+    let hash = draft
+        .action_hash
+        .filter(|hash| hash.to_string() == choice.action_hash)
+        .ok_or(Error::StaleHash)?;
+    if choice.approves && draft.is_approved_by(person) {
+        return Err(Error::AlreadyApproved);
+    }
+    Ok(hash)
+}

@@ -1,0 +1,20 @@
+//! What can be done with pubgate. Each operation is written once and authorised here; doors and
+//! commands only parse, call one, and render the answer.
+
+pub mod accounts;
+pub mod control;
+mod decide;
+mod error;
+pub mod export;
+mod gateway;
+mod judge;
+mod read;
+mod review;
+mod submit;
+
+pub use decide::Choice;
+pub use error::Error;
+pub use gateway::{Engine, Gateway, Parts};
+pub use read::Until;
+pub use review::{Dossier, Overview};
+pub use submit::Submitted;

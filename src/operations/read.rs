@@ -1,0 +1,60 @@
+//! Reading a draft, now or once it has come far enough.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::{Error, Gateway};
+use crate::draft::{DraftId, State};
+use crate::store::{Draft, Viewer};
+
+/// A change made by another node shows after this long at most.
+const POLL: Duration = Duration::from_millis(250);
+
+#[derive(Debug, Clone, Copy)]
+pub enum Until {
+    Judged,
+    /// Final, or with an unknown outcome.
+    Settled,
+    SettledOrHeld,
+}
+
+impl Until {
+    pub(super) fn is_reached(self, state: State) -> bool {
+        let settled = state.is_final() || state == State::Unknown;
+        match self {
+            Self::Judged => state != State::Received,
+            Self::Settled => settled,
+            Self::SettledOrHeld => settled || state == State::Held,
+        }
+    }
+}
+
+impl Gateway {
+    pub async fn draft(&self, viewer: Viewer<'_>, id: DraftId) -> Result<Draft, Error> {
+        self.store
+            .draft(viewer, id)
+            .await?
+            .ok_or(Error::UnknownDraft)
+    }
+
+    /// After `limit`, or at shutdown, returns the draft as it stands.
+    pub async fn wait_for(
+        &self,
+        viewer: Viewer<'_>,
+        id: DraftId,
+        until: Until,
+        limit: Duration,
+    ) -> Result<Draft, Error> {
+        let deadline = Instant::now() + limit;
+        let mut watch = self.signals.watch(id);
+        loop {
+            let draft = self.draft(viewer, id).await?;
+            let left = deadline.saturating_duration_since(Instant::now());
+            if until.is_reached(draft.state) || left.is_zero() || self.shutdown.is_cancelled() {
+                return Ok(draft);
+            }
+            watch.change_or(left.min(POLL)).await;
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! What a reviewer reads. These are the only operations that give out a draft's text.
+
+use serde_json::Value;
+
+use super::{Error, Gateway};
+use crate::draft::{Action, DraftId};
+use crate::store::{Draft, Event, Listing, Person, Switch};
+
+const PAGE_LENGTH: u16 = 25;
+
+pub struct Overview<Summary> {
+    pub drafts: Vec<(Draft, Summary)>,
+    pub has_more: bool,
+    pub held: i64,
+    pub unknown: i64,
+    pub stopped: Vec<Switch>,
+}
+
+pub struct Dossier {
+    pub draft: Draft,
+    pub action: Action,
+    pub events: Vec<Event>,
+}
+
+impl Gateway {
+    /// One page of drafts. Each body is summarised as it is read, so that only one is in memory at a time.
+    pub async fn overview<Summary: Default>(
+        &self,
+        person: &Person,
+        listing: Listing,
+        after: Option<DraftId>,
+        summarise: fn(&Value) -> Summary,
+    ) -> Result<Overview<Summary>, Error> {
+        let page = self
+            .store
+            .list(person, listing, after, PAGE_LENGTH + 1)
+            .await?;
+        let has_more = page.len() > PAGE_LENGTH.into();
+        let mut drafts = Vec::new();
+        for draft in page.into_iter().take(PAGE_LENGTH.into()) {
+            // Text that has not been scanned yet could hold a secret, and one damaged body must not hide the list.
+            let action = if draft.tier.is_some() {
+                self.store.action(draft.id).await.ok()
+            } else {
+                None
+            };
+            drafts.push((
+                draft,
+                action
+                    .map(|action| summarise(&action.content))
+                    .unwrap_or_default(),
+            ));
+        }
+        let (held, unknown) = self.store.count_waiting(person).await?;
+        Ok(Overview {
+            drafts,
+            has_more,
+            held,
+            unknown,
+            stopped: self.store.switches().await?,
+        })
+    }
+
+    pub async fn dossier(&self, person: &Person, id: DraftId) -> Result<Dossier, Error> {
+        let draft = self.draft_to_review(person, id).await?;
+        let mut action = self.store.action(id).await?;
+        if draft.tier.is_none() {
+            (action.content, action.labels) = Default::default();
+        }
+        Ok(Dossier {
+            draft,
+            action,
+            events: self.store.events_of(id).await?,
+        })
+    }
+
+    pub(super) async fn draft_to_review(
+        &self,
+        person: &Person,
+        id: DraftId,
+    ) -> Result<Draft, Error> {
+        if person.reviews_for.is_empty() {
+            return Err(Error::ReviewersOnly);
+        }
+        self.draft(person.into(), id).await
+    }
+}

@@ -1,0 +1,40 @@
+//! Why a draft is held or blocked.
+
+use serde::Serialize;
+
+use crate::draft::Tier;
+
+/// Listed gravest first.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, sqlx::Type,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[sqlx(type_name = "reason", rename_all = "snake_case")]
+pub enum Reason {
+    Secret,
+    Unreadable,
+    DestinationNotAllowed,
+    ChannelNotAllowed,
+    FinancialCommitment,
+    ManyPeople,
+    DoubtfulSecret,
+    EnvFragment,
+    PersonalData,
+    BrandStatement,
+    RiskyCode,
+    PublicAudience,
+    HeldEarlier,
+}
+
+impl Reason {
+    pub fn tier(self) -> Tier {
+        use Reason::*;
+        match self {
+            Secret | Unreadable | DestinationNotAllowed | ChannelNotAllowed => Tier::R5,
+            FinancialCommitment | ManyPeople => Tier::R4,
+            DoubtfulSecret | EnvFragment | PersonalData | BrandStatement | RiskyCode
+            | PublicAudience | HeldEarlier => Tier::R3,
+        }
+    }
+}

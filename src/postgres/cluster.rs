@@ -1,0 +1,253 @@
+//! The private database's folder, and the Postgres programs that work on it.
+
+use std::fs::{self, DirBuilder, File};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail, ensure};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::{Pid, User, geteuid};
+
+use crate::config::DataDir;
+
+/// Only names the socket: the server has no TCP port.
+pub const PORT: u16 = 5432;
+pub const ROLE: &str = "pubgate";
+/// Long enough for crash recovery.
+const START_TIMEOUT: Duration = Duration::from_secs(300);
+const POLL: Duration = Duration::from_millis(5);
+
+/// Where package managers put each major version's programs, as a folder and a name's start.
+const VERSIONED_FOLDERS: [(&str, &str); 4] = [
+    ("/usr/lib/postgresql", ""),
+    ("/usr", "pgsql-"),
+    ("/opt/homebrew/opt", "postgresql"),
+    ("/usr/local/opt", "postgresql"),
+];
+
+#[derive(Clone)]
+pub struct Cluster {
+    path: PathBuf,
+    /// What `path` may refer to, see [`reachable_path`].
+    _folder: Arc<File>,
+    log: PathBuf,
+    /// The user and group that Postgres runs as, since it refuses to run as root.
+    account: Option<(u32, u32)>,
+}
+
+impl Cluster {
+    pub fn exists(data_dir: &DataDir) -> std::io::Result<bool> {
+        data_dir.path().join("postgres/data").try_exists()
+    }
+
+    pub fn open(data_dir: &DataDir) -> anyhow::Result<Self> {
+        let path = data_dir.path().join("postgres");
+        // Anyone who can enter this folder can connect, so its mode is the database's only lock.
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&path)?;
+        let folder =
+            File::open(&path).with_context(|| format!("cannot open {}", path.display()))?;
+        let account = geteuid()
+            .is_root()
+            .then(|| unprivileged_owner(&folder))
+            .transpose()?;
+        Ok(Self {
+            path: reachable_path(path, &folder)?,
+            _folder: Arc::new(folder),
+            log: data_dir.path().join("postgres.log"),
+            account,
+        })
+    }
+
+    /// The folder with the server's socket.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Works under another name first, so that an interrupted run leaves no half-made database.
+    pub fn initialise(&self) -> anyhow::Result<()> {
+        let (data, unfinished) = (self.path.join("data"), self.path.join("unfinished"));
+        if data.exists() {
+            return Ok(());
+        }
+        if unfinished.exists() {
+            fs::remove_dir_all(&unfinished)?;
+        }
+        let status = self
+            .command("initdb")?
+            .args([
+                "--username",
+                ROLE,
+                "--auth=trust",
+                "--encoding=UTF8",
+                "--locale=C",
+                "--data-checksums",
+            ])
+            .arg(&unfinished)
+            .status()?;
+        ensure!(
+            status.success(),
+            "cannot create the private database: {}",
+            self.last_words()
+        );
+        fs::rename(unfinished, data)?;
+        Ok(File::open(&self.path)?.sync_all()?)
+    }
+
+    /// The server ends when the calling thread does, where the system can arrange that.
+    pub fn spawn_server(&self) -> anyhow::Result<Child> {
+        let mut command = self.command("postgres")?;
+        command
+            .arg("-D")
+            .arg(self.path.join("data"))
+            .arg("-k")
+            .arg(&self.path);
+        command.args(["-p", &PORT.to_string(), "-c", "listen_addresses="]);
+        Ok(command.spawn()?)
+    }
+
+    /// Asks the running server, whoever started it, for a fast shutdown.
+    pub fn shut_down(&self) {
+        let pid = self.pid_file_line(0).and_then(|line| line.parse().ok());
+        // A stale file may name an unrelated process, but then nothing answers on the socket.
+        if let Some(pid) = pid.filter(|&pid| pid > 0 && self.is_listening()) {
+            let _ = kill(Pid::from_raw(pid), Signal::SIGINT);
+        }
+    }
+
+    pub fn has_pid_file(&self) -> bool {
+        self.pid_file_line(0).is_some()
+    }
+
+    pub fn is_listening(&self) -> bool {
+        UnixStream::connect(self.path.join(format!(".s.PGSQL.{PORT}"))).is_ok()
+    }
+
+    pub fn await_ready(&self, mut has_exited: impl FnMut() -> bool) -> anyhow::Result<()> {
+        let deadline = Instant::now() + START_TIMEOUT;
+        // The eighth line of the file is the server's status, as `pg_ctl` reads it.
+        while !(self.pid_file_line(7).as_deref() == Some("ready") && self.is_listening()) {
+            if has_exited() || Instant::now() > deadline {
+                bail!("the private database did not start: {}", self.last_words());
+            }
+            std::thread::sleep(POLL);
+        }
+        Ok(())
+    }
+
+    fn pid_file_line(&self, index: usize) -> Option<String> {
+        let text = fs::read_to_string(self.path.join("data/postmaster.pid")).ok()?;
+        Some(text.lines().nth(index)?.trim().to_owned())
+    }
+
+    fn last_words(&self) -> String {
+        let log = fs::read_to_string(&self.log).unwrap_or_default();
+        let lines: Vec<_> = log.lines().collect();
+        format!(
+            "{} ends with:\n{}",
+            self.log.display(),
+            lines[lines.len().saturating_sub(4)..].join("\n")
+        )
+    }
+
+    fn command(&self, program: &str) -> anyhow::Result<Command> {
+        let version = fs::read_to_string(self.path.join("data/PG_VERSION")).ok();
+        let log = File::options().create(true).append(true).open(&self.log)?;
+        let mut command =
+            Command::new(find_programs(version.as_deref().map(str::trim))?.join(program));
+        // No credential from our environment reaches Postgres, and Ctrl-C reaches only pubgate,
+        // which still needs the database to finish its sends.
+        command
+            .env_clear()
+            .env("LC_ALL", "C")
+            .current_dir("/")
+            .process_group(0);
+        command
+            .stdin(Stdio::null())
+            .stdout(log.try_clone()?)
+            .stderr(log);
+        if let Some((user, group)) = self.account {
+            command.uid(user).gid(group);
+        }
+        #[cfg(target_os = "linux")]
+        #[expect(
+            unsafe_code,
+            reason = "there is no safe way to run code between fork and exec"
+        )]
+        // SAFETY: the closure makes one system call, and neither allocates nor takes a lock.
+        unsafe {
+            command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGINT)?));
+        }
+        Ok(command)
+    }
+}
+
+/// The folder's owner, after handing a folder of root's to an account without privileges.
+fn unprivileged_owner(folder: &File) -> anyhow::Result<(u32, u32)> {
+    let current = folder.metadata()?;
+    if current.uid() != 0 {
+        return Ok((current.uid(), current.gid()));
+    }
+    let user = ["postgres", "nobody"]
+        .into_iter()
+        .find_map(|name| User::from_name(name).ok().flatten())
+        .context("Postgres does not run as root; create a user named `postgres`, or run pubgate as another user")?;
+    let (user, group) = (user.uid.as_raw(), user.gid.as_raw());
+    std::os::unix::fs::fchown(folder, Some(user), Some(group))?;
+    Ok((user, group))
+}
+
+/// A path through an inherited descriptor. It works below folders that only root may enter, and
+/// is short enough for a socket however deep the data directory lies.
+#[cfg(target_os = "linux")]
+fn reachable_path(_: PathBuf, folder: &File) -> anyhow::Result<PathBuf> {
+    use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+    use std::os::fd::AsRawFd;
+
+    fcntl(folder, FcntlArg::F_SETFD(FdFlag::empty()))?;
+    Ok(format!("/proc/self/fd/{}", folder.as_raw_fd()).into())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn reachable_path(path: PathBuf, _: &File) -> anyhow::Result<PathBuf> {
+    Ok(path)
+}
+
+/// The folder of the server programs: of the given major version if that is installed, else the
+/// one on `PATH`, else the newest.
+fn find_programs(version: Option<&str>) -> anyhow::Result<PathBuf> {
+    let mut installed: Vec<(u32, PathBuf)> = Vec::new();
+    for (parent, prefix) in VERSIONED_FOLDERS {
+        for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            let major = name.to_str().and_then(|name| {
+                name.strip_prefix(prefix)?
+                    .trim_start_matches('@')
+                    .parse()
+                    .ok()
+            });
+            installed.extend(major.map(|major| (major, entry.path().join("bin"))));
+        }
+    }
+    installed.sort_by_key(|(major, _)| std::cmp::Reverse(*major));
+    let exact = installed
+        .iter()
+        .filter(|(major, _)| version == Some(&major.to_string()));
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    exact
+        .map(|(_, folder)| folder.clone())
+        .chain(std::env::split_paths(&path))
+        .chain(installed.iter().map(|(_, folder)| folder.clone()))
+        .find(|folder| folder.join("initdb").is_file() && folder.join("postgres").is_file())
+        .context(
+            "the Postgres server programs are not installed; run `apt-get install postgresql` or \
+             `brew install postgresql@17`, or set PUBGATE_DATABASE_URL to a database of your own",
+        )
+}

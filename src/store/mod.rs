@@ -1,0 +1,128 @@
+//! All SQL, and encryption at rest.
+//!
+//! Each change of state is written with its audit event in one commit. Deadlines use the
+//! database's clock, and no transaction stays open across a call to a destination.
+
+mod accounts;
+mod batcher;
+mod connect;
+mod decisions;
+mod drafts;
+mod events;
+mod flows;
+mod installation;
+mod intake;
+mod sending;
+mod switches;
+mod tokens;
+mod upkeep;
+mod verdicts;
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sqlx::PgPool;
+use uuid::Uuid;
+
+use crate::crypto::{Unreadable, Vault};
+
+pub use accounts::{NewUser, Role};
+pub use batcher::Batcher;
+pub use connect::Database;
+pub use decisions::{Decided, Decision, NewDecision};
+pub use drafts::{Draft, Listing, Problem, Viewer};
+pub use events::Event;
+pub use flows::Flow;
+pub use installation::Served;
+pub use intake::{Admission, NewDraft, SealedDraft};
+pub use sending::{Attempt, Ending, LEASE};
+pub use switches::{Scope, Switch};
+pub use tokens::{Agent, Holder, Person, Principal, Purpose};
+pub use verdicts::Unjudged;
+
+/// Cheap to clone, because every member of a failed batch gets it.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum StoreError {
+    #[error("the database request failed: {0}")]
+    Database(Arc<sqlx::Error>),
+    #[error("too many requests are waiting for the database")]
+    Overloaded,
+    #[error("stored content cannot be decrypted")]
+    Unreadable,
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Database(Arc::new(error))
+    }
+}
+
+impl From<Unreadable> for StoreError {
+    fn from(_: Unreadable) -> Self {
+        Self::Unreadable
+    }
+}
+
+pub type Result<T> = std::result::Result<T, StoreError>;
+
+#[derive(Clone)]
+pub struct Store {
+    pool: PgPool,
+    vault: Arc<Vault>,
+}
+
+/// What a sealed value is. With its row's id, this is the only place where it opens.
+#[derive(Clone, Copy)]
+enum Sealed {
+    Action = 1,
+    Findings = 2,
+    Comment = 3,
+    Report = 4,
+    Checkpoint = 5,
+    TotpSeed = 6,
+}
+
+impl Sealed {
+    fn place(self, owner: Uuid) -> [u8; 17] {
+        let mut place = [self as u8; 17];
+        place[1..].copy_from_slice(owner.as_bytes());
+        place
+    }
+}
+
+impl Store {
+    pub fn fingerprint(&self, purpose: &'static str, value: &[u8]) -> [u8; 32] {
+        self.vault.fingerprint(purpose, value)
+    }
+
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+
+    fn seal(&self, what: Sealed, owner: Uuid, value: &impl Serialize) -> Vec<u8> {
+        let json = serde_json::to_vec(value).expect("stored values serialise");
+        self.vault.seal(&what.place(owner), &json)
+    }
+
+    fn open<T: DeserializeOwned>(&self, what: Sealed, owner: Uuid, sealed: &[u8]) -> Result<T> {
+        let json = self.vault.open(&what.place(owner), sealed)?;
+        serde_json::from_slice(&json).map_err(|_| StoreError::Unreadable)
+    }
+
+    fn open_optional<T: DeserializeOwned>(
+        &self,
+        what: Sealed,
+        owner: Uuid,
+        sealed: Option<Vec<u8>>,
+    ) -> Result<Option<T>> {
+        sealed
+            .map(|sealed| self.open(what, owner, &sealed))
+            .transpose()
+    }
+}
+
+/// One column of a batch, as an array for `unnest`.
+fn column<'a, Row, Cell>(rows: &'a [Row], cell: impl FnMut(&'a Row) -> Cell) -> Vec<Cell> {
+    rows.iter().map(cell).collect()
+}

@@ -1,0 +1,149 @@
+//! The frame around every page, and the page for a request that failed.
+
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use maud::{DOCTYPE, Markup, html};
+
+use super::session::Session;
+use super::words::Language;
+use crate::draft::State;
+use crate::operations::Error;
+
+pub fn page(
+    language: Language,
+    session: Option<&Session>,
+    title: &str,
+    content: &Markup,
+) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang=(language.pick("en", "de")) {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) " · pubgate" }
+                link rel="stylesheet" href="/style.css";
+                link rel="icon" href="/icon.svg";
+            }
+            body {
+                header {
+                    a.brand href="/" { img src="/icon.svg" alt="" width="26" height="26"; "pubgate" }
+                    @if let Some(session) = session {
+                        form method="post" action="/sign-out" {
+                            (session.form_field())
+                            span.muted { (session.person.name) }
+                            button.plain { (language.pick("Sign out", "Abmelden")) }
+                        }
+                    }
+                }
+                main { (content) }
+            }
+        }
+    }
+}
+
+pub fn badge(language: Language, state: State) -> Markup {
+    let mood = match state {
+        State::Verified | State::Accepted => "good",
+        State::Held | State::Unknown | State::Mismatch => "warn",
+        State::Blocked | State::Failed | State::Rejected => "bad",
+        State::Received | State::Cleared | State::Sending | State::Expired | State::Cancelled => {
+            "calm"
+        }
+    };
+    html! { span.badge.(mood) data-state=(state) { (language.state(state)) } }
+}
+
+pub struct Failure {
+    language: Language,
+    pub status: StatusCode,
+    pub text: &'static str,
+}
+
+impl Failure {
+    pub fn new(language: Language, status: StatusCode, text: &'static str) -> Self {
+        Self {
+            language,
+            status,
+            text,
+        }
+    }
+
+    pub fn not_found(language: Language) -> Self {
+        Self::of(language, &Error::UnknownDraft)
+    }
+
+    pub fn of(language: Language, error: &Error) -> Self {
+        let (status, english, german) = match error {
+            Error::UnknownDraft => (
+                StatusCode::NOT_FOUND,
+                "There is no such page, or it is not yours to see.",
+                "Diese Seite gibt es nicht, oder Sie dürfen sie nicht sehen.",
+            ),
+            Error::ReviewersOnly => (
+                StatusCode::FORBIDDEN,
+                "Your role does not review drafts.",
+                "Ihre Rolle prüft keine Entwürfe.",
+            ),
+            Error::NotWaiting(_) => (
+                StatusCode::CONFLICT,
+                "This was settled in the meantime, so your answer was not recorded.",
+                "Das wurde inzwischen entschieden. Ihre Antwort wurde nicht gespeichert.",
+            ),
+            Error::StaleHash => (
+                StatusCode::CONFLICT,
+                "The draft or its destination changed while you were reading. Please check it again.",
+                "Der Entwurf oder sein Ziel hat sich inzwischen geändert. Bitte prüfen Sie ihn noch einmal.",
+            ),
+            Error::AlreadyApproved => (
+                StatusCode::CONFLICT,
+                "You have approved this already. A second person must, too.",
+                "Sie haben bereits freigegeben. Es fehlt eine zweite Person.",
+            ),
+            Error::TotpRequired => (
+                StatusCode::FORBIDDEN,
+                "Enter the code from your authenticator app to approve this.",
+                "Für diese Freigabe brauchen Sie den Code aus Ihrer Authenticator-App.",
+            ),
+            Error::TotpWrong => (
+                StatusCode::FORBIDDEN,
+                "The code is wrong or was used before. Wait for the next one.",
+                "Der Code ist falsch oder wurde schon benutzt. Bitte warten Sie auf den nächsten.",
+            ),
+            Error::TotpThrottled => (
+                StatusCode::TOO_MANY_REQUESTS,
+                "Too many wrong codes. Wait 15 minutes.",
+                "Zu viele falsche Codes. Bitte warten Sie 15 Minuten.",
+            ),
+            Error::Invalid(_) => (
+                StatusCode::BAD_REQUEST,
+                "The comment is too long.",
+                "Der Kommentar ist zu lang.",
+            ),
+            other => {
+                tracing::error!(error = %other, "A page failed.");
+                (
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "pubgate cannot show this right now. Please try again shortly.",
+                    "pubgate kann das gerade nicht anzeigen. Bitte versuchen Sie es gleich noch einmal.",
+                )
+            }
+        };
+        Self::new(language, status, language.pick(english, german))
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let Self {
+            language,
+            status,
+            text,
+        } = self;
+        let title = language.pick("That did not work", "Das hat nicht geklappt");
+        let content = html! {
+            section.card.narrow { h1 { (title) } p { (text) } a href="/" { (language.pick("To the queue", "Zur Warteschlange")) } }
+        };
+        (status, page(language, None, title, &content)).into_response()
+    }
+}

@@ -1,0 +1,65 @@
+//! The loops behind the doors. They keep no state of their own, so any number of nodes can run
+//! them, and after a crash they pick up from the database.
+
+mod attempt;
+mod delivery;
+mod policy;
+mod reconciliation;
+mod upkeep;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::task::TaskTracker;
+
+use crate::operations::Gateway;
+use crate::store::StoreError;
+
+/// How often a loop looks for work that it was not told about.
+const POLL: Duration = Duration::from_millis(250);
+
+/// The tasks end after shutdown is signalled, once their sends in flight have.
+pub fn spawn(gateway: &Arc<Gateway>, tasks: &TaskTracker) {
+    let Some(engine) = &gateway.engine else {
+        return;
+    };
+    tasks.spawn(upkeep::run(Arc::clone(gateway), engine.generation));
+    if gateway.parts.policy {
+        tasks.spawn(policy::run(Arc::clone(gateway), engine.generation));
+    }
+    if gateway.parts.delivery {
+        let courier = Arc::new(attempt::Courier::new(Arc::clone(gateway)));
+        delivery::spawn(&courier, tasks);
+        tasks.spawn(reconciliation::run(courier));
+    }
+}
+
+/// Runs `step` until shutdown, with `pause` in between. An outage is logged once, not on every round.
+async fn repeat<Step, Pause>(
+    gateway: &Gateway,
+    job: &'static str,
+    mut step: impl FnMut() -> Step,
+    mut pause: impl FnMut() -> Pause,
+) where
+    Step: Future<Output = Result<(), StoreError>>,
+    Pause: Future,
+{
+    let mut failing = false;
+    let rounds = async {
+        loop {
+            match step().await {
+                Err(error) if !failing => {
+                    tracing::error!(job, %error, "A background job failed. It keeps trying.");
+                    failing = true;
+                }
+                Ok(()) if failing => {
+                    tracing::info!(job, "The background job works again.");
+                    failing = false;
+                }
+                _ => {}
+            }
+            pause().await;
+        }
+    };
+    gateway.shutdown.run_until_cancelled(rounds).await;
+}

@@ -1,0 +1,35 @@
+//! Deadlines and housekeeping.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use super::repeat;
+use crate::operations::Gateway;
+
+pub async fn run(gateway: Arc<Gateway>, generation: i32) {
+    let apply_deadlines = || async {
+        gateway
+            .store
+            .apply_deadlines()
+            .await?
+            .into_iter()
+            .for_each(|draft| gateway.signals.changed(draft));
+        Ok(())
+    };
+    let sweep = || async {
+        if gateway.store.generation().await? != generation {
+            tracing::warn!(
+                "Another node has put a different config in force. This one sends nothing until it is restarted."
+            );
+        }
+        gateway.store.sweep().await
+    };
+    tokio::join!(
+        repeat(&gateway, "deadlines", apply_deadlines, || sleep(
+            Duration::from_millis(500)
+        )),
+        repeat(&gateway, "sweep", sweep, || sleep(Duration::from_secs(30))),
+    );
+}

@@ -1,0 +1,167 @@
+//! Headless Chromium, through the few WebDriver commands that the tests need.
+
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::{Pid, geteuid};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::client::http;
+use super::{Gateway, Reply, eventually, free_port};
+
+pub struct Browser {
+    driver: Child,
+    http: reqwest::Client,
+    session: String,
+    _profile: TempDir,
+}
+
+impl Browser {
+    pub async fn start(language: &str) -> Self {
+        let (port, profile) = (free_port(), tempfile::tempdir().unwrap());
+        let mut command = Command::new("chromedriver");
+        command
+            .arg(format!("--port={port}"))
+            .env("TMPDIR", profile.path())
+            .stdout(Stdio::null())
+            .process_group(0);
+        let driver = command
+            .spawn()
+            .expect("chromedriver is missing; `make test` installs it");
+        let mut browser = Self {
+            driver,
+            http: http(),
+            session: format!("http://127.0.0.1:{port}"),
+            _profile: profile,
+        };
+        eventually("chromedriver", async || {
+            browser
+                .http
+                .get(format!("{}/status", browser.session))
+                .send()
+                .await
+                .ok()
+        })
+        .await;
+
+        let mut arguments = vec![
+            "--headless",
+            "--disable-gpu",
+            "--disable-quic",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        ];
+        arguments.extend(geteuid().is_root().then_some("--no-sandbox"));
+        let options = json!({"args": arguments, "prefs": {"intl.accept_languages": language}});
+        let capabilities = json!({"goog:chromeOptions": options, "timeouts": {"implicit": 30_000}});
+        let session = browser
+            .call(
+                "session",
+                json!({"capabilities": {"alwaysMatch": capabilities}}),
+            )
+            .await;
+        browser.session = format!(
+            "{}/session/{}",
+            browser.session,
+            session["sessionId"].as_str().unwrap()
+        );
+        browser
+    }
+
+    pub async fn open(&self, url: &str) {
+        self.call("url", json!({"url": url})).await;
+    }
+
+    /// Fills in the sign-in form that is showing.
+    pub async fn sign_in(&self, gateway: &Gateway, name: &str) {
+        self.fill("[name=name]", name).await;
+        self.fill("[name=password]", gateway.site.password()).await;
+        self.follow("button.primary").await;
+    }
+
+    pub async fn fill(&self, selector: &str, text: &str) {
+        self.call(
+            &format!("element/{}/value", self.element(selector).await),
+            json!({"text": text}),
+        )
+        .await;
+    }
+
+    /// Clicks a link or button, and waits for the page that it leads to.
+    pub async fn follow(&self, selector: &str) {
+        self.evaluate("window.left = true").await;
+        self.call(
+            &format!("element/{}/click", self.element(selector).await),
+            json!({}),
+        )
+        .await;
+        let arrived = async || {
+            self.evaluate("!window.left && document.readyState == 'complete'")
+                .await
+                == true
+        };
+        eventually("the next page", async || arrived().await.then_some(())).await;
+    }
+
+    /// The visible text of each element that matches.
+    pub async fn texts(&self, selector: &str) -> Vec<String> {
+        serde_json::from_value(
+            self.evaluate(&format!(
+                "[...document.querySelectorAll('{selector}')].map(e => e.innerText)"
+            ))
+            .await,
+        )
+        .unwrap()
+    }
+
+    pub async fn evaluate(&self, expression: &str) -> Value {
+        self.call(
+            "execute/sync",
+            json!({"script": format!("return {expression}"), "args": []}),
+        )
+        .await
+    }
+
+    async fn element(&self, selector: &str) -> String {
+        let found = self
+            .call(
+                "element",
+                json!({"using": "css selector", "value": selector}),
+            )
+            .await;
+        found
+            .as_object()
+            .unwrap()
+            .values()
+            .next()
+            .unwrap()
+            .as_str()
+            .unwrap()
+            .to_owned()
+    }
+
+    async fn call(&self, command: &str, body: Value) -> Value {
+        let mut reply = Reply::to(
+            self.http
+                .post(format!("{}/{command}", self.session))
+                .json(&body),
+        )
+        .await;
+        assert_eq!(reply.status, 200, "{command} {body}: {}", reply.text);
+        reply.json["value"].take()
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        let _ = killpg(
+            Pid::from_raw(self.driver.id().cast_signed()),
+            Signal::SIGKILL,
+        );
+        let _ = self.driver.wait();
+    }
+}

@@ -1,0 +1,241 @@
+//! The pubgate binary, run as an operator would.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use tempfile::TempDir;
+
+use super::postgres::Database;
+use super::{Client, eventually, random_text};
+
+pub const PASSWORD_VARIABLE: &str = "TEST_PASSWORD";
+
+/// Two folders and an agent that may write to both.
+pub const FOLDERS: &str = r#"
+    destinations.notes = { kind = "folder", audience = "internal", path = "notes" }
+    destinations.website = { kind = "folder", path = "website" }
+    agents.bot.destinations = ["notes", "website"]
+    agents.other.destinations = ["notes"]
+"#;
+
+/// A config, an environment and a database.
+#[derive(Clone)]
+pub struct Site {
+    folder: Arc<TempDir>,
+    database: Option<Arc<Database>>,
+    environment: HashMap<String, String>,
+}
+
+impl Site {
+    pub fn new(config: &str) -> Self {
+        let database = Database::create();
+        let site = Self::trial()
+            .with_config(config)
+            .with("PUBGATE_DATABASE_URL", &database.url());
+        Self {
+            database: Some(Arc::new(database)),
+            ..site
+        }
+    }
+
+    /// No config file, and the private database below a folder that only its owner can enter.
+    pub fn trial() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        fs::set_permissions(
+            folder.path(),
+            std::os::unix::fs::PermissionsExt::from_mode(0o700),
+        )
+        .unwrap();
+        let data_dir = folder.path().join("data dir");
+        let site = Self {
+            folder: Arc::new(folder),
+            database: None,
+            environment: HashMap::new(),
+        };
+        site.with("PUBGATE_DATA_DIR", data_dir.to_str().unwrap())
+            .with(PASSWORD_VARIABLE, &random_text(20))
+    }
+
+    pub fn with_config(self, config: &str) -> Self {
+        let path = self.path("pubgate.toml");
+        fs::write(&path, config).unwrap();
+        self.with("PUBGATE_CONFIG", path.to_str().unwrap())
+    }
+
+    pub fn with(mut self, variable: &str, value: &str) -> Self {
+        self.environment.insert(variable.into(), value.into());
+        self
+    }
+
+    pub fn without(mut self, variable: &str) -> Self {
+        self.environment.remove(variable);
+        self
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.folder.path().join(relative)
+    }
+
+    pub fn database(&self) -> &Database {
+        self.database.as_ref().unwrap()
+    }
+
+    /// Of every person that [`Gateway::person`] adds.
+    pub fn password(&self) -> &str {
+        &self.environment[PASSWORD_VARIABLE]
+    }
+
+    /// How many drafts a folder destination has received.
+    pub fn files_in(&self, relative: &str) -> usize {
+        fs::read_dir(self.path(relative)).unwrap().count()
+    }
+
+    /// Standard output, or standard error if the command fails.
+    pub fn try_run(&self, arguments: &[&str]) -> Result<String, String> {
+        let mut child = self
+            .command(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let _ = write!(child.stdin.take().unwrap(), "{}\r\n", self.password());
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim_end().to_owned();
+        if output.status.success() {
+            Ok(text(&output.stdout))
+        } else {
+            Err(text(&output.stderr))
+        }
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> String {
+        self.try_run(arguments).unwrap()
+    }
+
+    pub async fn start(&self) -> Gateway {
+        self.try_start(&[]).await.unwrap()
+    }
+
+    /// What `serve` says when it refuses to start.
+    pub async fn refusal(&self) -> String {
+        self.try_start(&[]).await.err().expect("it started")
+    }
+
+    pub async fn try_start(&self, arguments: &[&str]) -> Result<Gateway, String> {
+        let name = random_text(8);
+        let (stdout, stderr) = (
+            self.path(&format!("{name}.out")),
+            self.path(&format!("{name}.log")),
+        );
+        let mut command = self.command(&["serve", "--listen", "127.0.0.1:0"]);
+        let process = command
+            .args(arguments)
+            .stdout(File::create(&stdout).unwrap())
+            .stderr(File::create(&stderr).unwrap())
+            .spawn()
+            .unwrap();
+        let mut gateway = Gateway {
+            site: self.clone(),
+            process,
+            url: String::new(),
+            stdout,
+            stderr,
+        };
+        gateway.url = eventually("the gateway to start", async || {
+            let exited = gateway.process.try_wait().unwrap().is_some();
+            let log = gateway.log();
+            let url = log
+                .split_once("Listening on ")
+                .and_then(|(_, rest)| Some(rest.split_once('\n')?.0.to_owned()));
+            if exited { Some(Err(log)) } else { url.map(Ok) }
+        })
+        .await?;
+        Ok(gateway)
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_pubgate"));
+        command
+            .args(arguments)
+            .env_clear()
+            .env("PATH", std::env::var("PATH").unwrap())
+            .envs(&self.environment);
+        command
+    }
+}
+
+/// A running `pubgate serve`. Dropping it is `kill -9`.
+pub struct Gateway {
+    pub site: Site,
+    pub url: String,
+    process: Child,
+    stdout: PathBuf,
+    stderr: PathBuf,
+}
+
+impl std::fmt::Debug for Gateway {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.url)
+    }
+}
+
+impl Gateway {
+    pub fn log(&self) -> String {
+        fs::read_to_string(&self.stderr).unwrap()
+    }
+
+    pub fn printed(&self) -> String {
+        fs::read_to_string(&self.stdout).unwrap()
+    }
+
+    pub fn agent(&self, name: &str) -> Client {
+        Client::new(
+            &self.url,
+            &self.site.run(&["token", "create", "--agent", name]),
+        )
+    }
+
+    pub fn person(&self, name: &str, role: &str) -> Client {
+        self.site
+            .run(&["user", "add", name, "--role", role, "--password-stdin"]);
+        Client::new(
+            &self.url,
+            &self.site.run(&["token", "create", "--user", name]),
+        )
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill(Pid::from_raw(self.process.id().cast_signed()), signal).unwrap();
+    }
+
+    pub async fn exit_status(mut self) -> std::process::ExitStatus {
+        eventually("the gateway to exit", async || {
+            self.process.try_wait().unwrap()
+        })
+        .await
+    }
+
+    /// `kill -9`, then a new start on the same database.
+    pub async fn crash_and_restart(self) -> Self {
+        let site = self.site.clone();
+        drop(self);
+        site.start().await
+    }
+}
+
+impl Drop for Gateway {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+        if std::thread::panicking() {
+            eprintln!("--- the gateway's log ---\n{}", self.log());
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! What the tests share. Each test has its own gateway, database and fakes.
+
+pub mod browser;
+pub mod client;
+pub mod fake;
+pub mod gateway;
+pub mod postgres;
+pub mod wordpress;
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rand::distr::{Alphanumeric, SampleString};
+
+pub use client::{Client, Reply};
+pub use fake::{Fake, Fault};
+pub use gateway::{Gateway, Site};
+
+pub const EMAIL: &str = "eva.huber@kunde.example";
+
+pub fn random_text(length: usize) -> String {
+    Alphanumeric.sample_string(&mut rand::rng(), length)
+}
+
+/// Shaped like a provider's key, and never issued.
+pub fn api_key() -> String {
+    format!("sk-ant-api03-{}AA", random_text(93))
+}
+
+/// For programs that cannot be handed a listener.
+pub fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port()
+}
+
+/// Polls until `probe` gives something. The deadline only keeps a failure from hanging.
+pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(90);
+    loop {
+        if let Some(value) = probe().await {
+            return value;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
+}
+
+/// Starts a script that serves until its standard input closes, which it does when the tests end
+/// in any way. Returns the lines that it prints once it is ready.
+#[expect(clippy::zombie_processes, reason = "it is meant to outlive every test")]
+fn serve_until_exit(command: &mut Command, lines: usize) -> Vec<String> {
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .process_group(0)
+        .spawn()
+        .unwrap();
+    std::mem::forget(child.stdin.take());
+    let printed: Vec<_> = BufReader::new(child.stdout.take().unwrap())
+        .lines()
+        .take(lines)
+        .map(Result::unwrap)
+        .collect();
+    assert_eq!(
+        printed.len(),
+        lines,
+        "{command:?} did not start; `make test` installs what it needs"
+    );
+    printed
+}
+
+fn script(name: &str) -> String {
+    format!(
+        "{}/tests/gateway/support/{name}",
+        env!("CARGO_MANIFEST_DIR")
+    )
+}

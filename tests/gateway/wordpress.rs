@@ -1,0 +1,159 @@
+//! The real WordPress, with an author's account.
+
+use serde_json::{Value, json};
+
+use crate::support::{Client, Gateway, Site, eventually, random_text, wordpress};
+
+async fn start(timeout_seconds: u32, password: &str) -> (Gateway, Client, Client) {
+    let config = format!(
+        "agents.bot.destinations = ['blog']\n{}",
+        wordpress::destination(timeout_seconds)
+    );
+    let gateway = Site::new(&config)
+        .with("BLOG_PASSWORD", password)
+        .start()
+        .await;
+    let (agent, reviewer) = (gateway.agent("bot"), gateway.person("rita", "reviewer"));
+    (gateway, agent, reviewer)
+}
+
+async fn approved(agent: &Client, reviewer: &Client, content: Value) -> Value {
+    let held = agent.publish("blog", content).await;
+    assert_eq!(reviewer.decide("approve", &held).await.status, 200);
+    held
+}
+
+#[tokio::test]
+async fn a_post_is_a_private_draft_unless_it_asks_for_more() {
+    let (_gateway, agent, _) = start(30, wordpress::password()).await;
+    let word = random_text(12);
+    let content = json!({"title": format!(" {word} "), "content": "A & B's <a href=\"/x\" target=\"_blank\">„Link“</a><br/>🎉", "categories": [1], "comment_status": "closed"});
+    let draft = agent.publish("blog", content).await;
+    assert_eq!(
+        (&draft["verdict"], &draft["state"]),
+        (&json!("allow"), &json!("verified")),
+        "{draft}"
+    );
+    let posts = wordpress::all_posts(&word).await;
+    assert_eq!(
+        (posts.len(), &posts[0]["status"], &posts[0]["slug"]),
+        (1, &json!("draft"), &json!(""))
+    );
+
+    for field in [
+        json!({"id": 1}),
+        json!({"date": "2040-01-01T00:00:00"}),
+        json!({"status": "future"}),
+        json!({"content": {"raw": "x"}}),
+    ] {
+        let mut content = json!({"title": "x"});
+        content
+            .as_object_mut()
+            .unwrap()
+            .extend(field.as_object().unwrap().clone());
+        assert_eq!(
+            agent
+                .post(
+                    "/v1/drafts",
+                    &json!({"destination": "blog", "content": content})
+                )
+                .await
+                .status,
+            400
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_post_that_wordpress_damages_does_not_go_live() {
+    let (_gateway, agent, reviewer) = start(30, wordpress::password()).await;
+    let word = random_text(12);
+    for (text, categories, lost) in [
+        ("1 < 2 > 0", json!([]), "\"2\""),
+        ("x", json!([1, 4711]), "4711"),
+    ] {
+        let draft = approved(
+            &agent,
+            &reviewer,
+            json!({"title": word, "content": text, "categories": categories, "status": "publish"}),
+        )
+        .await;
+        assert!(
+            agent.until(&draft, "mismatch").await["problem"]["detail"]
+                .as_str()
+                .unwrap()
+                .contains(lost)
+        );
+    }
+    assert!(wordpress::public_posts(&word).await.is_empty());
+}
+
+#[tokio::test]
+async fn a_stall_or_crash_at_any_step_ends_in_one_post() {
+    let (gateway, agent, reviewer) = start(3, wordpress::password()).await;
+    for fault in [
+        "stall before draft",
+        "crash after draft",
+        "stall before publish",
+        "crash before publish",
+        "crash after publish",
+    ] {
+        let word = random_text(12);
+        let draft = approved(
+            &agent,
+            &reviewer,
+            json!({"title": format!("{word} [{fault}]"), "status": "publish"}),
+        )
+        .await;
+        agent.until(&draft, "verified").await;
+        let posts = wordpress::all_posts(&word).await;
+        assert_eq!(
+            (posts.len(), &posts[0]["status"]),
+            (1, &json!("publish")),
+            "{fault}"
+        );
+    }
+    assert_eq!(
+        gateway
+            .site
+            .database()
+            .sql("SELECT count(DISTINCT draft_id) FROM events WHERE kind = 'draft.unknown'"),
+        "5"
+    );
+}
+
+#[tokio::test]
+async fn a_stop_between_the_two_steps_keeps_the_post_private() {
+    let (gateway, agent, reviewer) = start(30, wordpress::password()).await;
+    let word = random_text(12);
+    let draft = approved(
+        &agent,
+        &reviewer,
+        json!({"title": format!("{word} [stall before draft]"), "status": "publish"}),
+    )
+    .await;
+    agent.until(&draft, "sending").await;
+    gateway.site.run(&["stop"]);
+    assert_eq!(
+        agent.until(&draft, "cleared").await["problem"]["code"],
+        "halted"
+    );
+    assert!(wordpress::public_posts(&word).await.is_empty());
+
+    gateway.site.run(&["resume"]);
+    agent.until(&draft, "verified").await;
+    assert_eq!(wordpress::all_posts(&word).await.len(), 1);
+}
+
+#[tokio::test]
+async fn a_wrong_password_leaves_the_draft_waiting() {
+    let (_gateway, agent, _) = start(30, &random_text(24)).await;
+    let draft = agent.submit("blog", json!({"title": "x"})).await;
+    let refused = |draft: &Value| draft["problem"]["code"] == "credential_refused";
+    assert_eq!(
+        eventually("the refusal", async || Some(agent.read(&draft).await)
+            .filter(refused))
+        .await["state"],
+        "cleared"
+    );
+}
