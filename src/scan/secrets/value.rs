@@ -149,7 +149,15 @@ pub fn judge(value: &str, expect: Expect, setting: Setting) -> Option<Level> {
         })
     };
     // Escapes make a placeholder look random, so the value must also hold up without them.
-    as_written(value).filter(|_| unescape(value).is_none_or(|plain| as_written(&plain).is_some()))
+    // One escape alone may be chance, as in a password that ends in `%5B`.
+    let holds_up = |plain: String| {
+        let may_be_chance = value.matches(['%', '&', '\\']).count() == 1
+            && is_unmistakable(value)
+            && !plain.contains(char::is_whitespace)
+            && !is_stand_in(&plain);
+        may_be_chance || as_written(&plain).is_some()
+    };
+    as_written(value).filter(|_| unescape(value).is_none_or(holds_up))
 }
 
 fn password(value: &str, setting: Setting) -> Option<Level> {
@@ -365,5 +373,8 @@ fn encodes_stand_in(value: &str) -> bool {
         .split_once(':')
         .map_or(decoded.trim_end(), |(_, password)| password);
     // An API key may be sent as the user, with an empty password.
-    password.len() >= 4 && decoded.len() * 2 >= value.len() && is_stand_in(password)
+    password.len() >= 4
+        && !password.contains(char::is_control)
+        && decoded.len() * 2 >= value.len()
+        && is_stand_in(password)
 }

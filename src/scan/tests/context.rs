@@ -73,6 +73,15 @@ fn a_weak_password_is_doubtful_and_a_strong_one_certain() {
 }
 
 #[test]
+fn a_password_that_looks_escaped_by_chance_is_found() {
+    assert_finds_just(
+        "the password is §",
+        &Draw::new(0).matching("Harbour[2-9]{4}%5B"),
+    );
+    assert_passes("password=%24%7BDB_PASSWORD%7D");
+}
+
+#[test]
 fn a_value_found_once_is_found_where_it_recurs() {
     let password = Draw::new(0).password();
     let text = format!("I tried {password} first.\n\npassword={password}");

@@ -139,6 +139,17 @@ fn a_disguised_secret_is_found_inside_what_looks_like_a_tag() {
 }
 
 #[test]
+fn the_padded_last_line_of_base64_is_not_taken_for_a_setting() {
+    let encoded = base64(format!("the password is {}", Draw::new(0).password()));
+    let text = format!("{{\"log\":\"{}\"}}", fold(&encoded, 24, "\\n"));
+    assert!(encoded.ends_with('='));
+    assert_eq!(
+        redact_text(&text, &SCANNER.scan(&text)),
+        r#"{"log":"[REDACTED:password]"}"#
+    );
+}
+
+#[test]
 fn text_below_the_deepest_view_is_reported_instead_of_passed() {
     let nested = |text: &str, layers| (0..layers).fold(text.to_owned(), |text, _| base64(text));
     let token = Draw::new(0).token();

@@ -184,8 +184,11 @@ fn is_setting(head: &str) -> bool {
     let (name, rest) = head.split_at(run_end(head, 0, REACH, is_word));
     let is_name =
         || name.len() > 2 && (name.contains('_') || segments(name).all(|word| word.len() > 1));
-    let is_padding = rest.trim_end_matches(['.', ',', '"', ';']).ends_with('=')
-        && name.contains(char::is_lowercase);
+    let has_value = rest
+        .bytes()
+        .take(3)
+        .any(|byte| !b"=\"'`,.;)]}".contains(&byte));
+    let is_padding = !has_value && !name.contains('_');
     (rest == ":" || rest.starts_with('=') && !is_padding) && is_name()
 }
 
