@@ -43,8 +43,7 @@ pub struct DestinationConfig {
     pub kind: String,
     #[serde(default)]
     pub audience: Audience,
-    #[serde(default = "default_timeout_seconds")]
-    pub timeout_seconds: NonZeroU32,
+    pub timeout_seconds: Option<NonZeroU32>,
     /// The remaining keys, which only the destination's kind can judge.
     #[serde(flatten)]
     settings: toml::Table,
@@ -87,10 +86,6 @@ impl Default for Budget {
 
 fn default_listen() -> SocketAddr {
     (Ipv4Addr::LOCALHOST, 8080).into()
-}
-
-fn default_timeout_seconds() -> NonZeroU32 {
-    const { NonZeroU32::new(30).unwrap() }
 }
 
 impl Config {

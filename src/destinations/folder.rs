@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::Value;
@@ -25,6 +25,10 @@ impl Kind for Settings {
     }
 
     fn connect(&self, surroundings: &Surroundings) -> anyhow::Result<Box<dyn Adapter>> {
+        ensure!(
+            surroundings.timeout.is_none(),
+            "timeout_seconds has no meaning for a folder; remove it"
+        );
         let path = surroundings.folder.join(&self.path);
         fs::create_dir_all(&path).with_context(|| {
             format!(

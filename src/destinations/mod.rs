@@ -63,7 +63,14 @@ enum Place<'a> {
 struct Surroundings {
     /// Where relative paths start.
     folder: PathBuf,
-    timeout: Duration,
+    timeout: Option<Duration>,
+}
+
+impl Surroundings {
+    /// For each request.
+    fn timeout(&self) -> Duration {
+        self.timeout.unwrap_or(Duration::from_secs(30))
+    }
 }
 
 #[async_trait]
@@ -141,7 +148,9 @@ impl Destination {
                     suggestion(&settings.kind, names.clone())
                 )
             })?;
-        let timeout = Duration::from_secs(settings.timeout_seconds.get().into());
+        let timeout = settings
+            .timeout_seconds
+            .map(|seconds| Duration::from_secs(seconds.get().into()));
         Ok(Self {
             kind: read(settings)?,
             audience: settings.audience,

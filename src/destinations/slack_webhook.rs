@@ -43,7 +43,7 @@ impl Kind for Settings {
         Ok(Box::new(SlackWebhook {
             url: url.checked(self.allow_http)?,
             per_second: self.per_second.0,
-            client: http::client(surroundings.timeout)?,
+            client: http::client(surroundings.timeout())?,
         }))
     }
 }

@@ -42,7 +42,7 @@ impl Kind for Settings {
         Ok(Box::new(Webhook {
             url: self.url.checked(self.allow_http)?,
             key: hmac::Key::new(hmac::HMAC_SHA256, &key),
-            client: http::client(surroundings.timeout)?,
+            client: http::client(surroundings.timeout())?,
         }))
     }
 }

@@ -142,6 +142,8 @@ impl Store {
         outcome: &Outcome,
         delay: Duration,
     ) -> Ending {
+        // An interval cannot hold nanoseconds.
+        let delay = Duration::new(delay.as_secs(), delay.subsec_micros() * 1000);
         let report = Report {
             receipt: outcome.receipt().cloned(),
             problem: outcome.trouble().map(|trouble| Problem {

@@ -108,11 +108,14 @@ impl Courier {
             .gateway
             .store
             .seal_ending(attempt.draft, attempt.number, outcome, delay);
+        let mut pause = Duration::from_millis(100);
         while let Err(error) = self.endings.call(ending.clone()).await {
+            tracing::error!(draft.id = %attempt.draft, %error, "Cannot record an outcome. Until it is, the draft counts as unknown.");
             if self.gateway.shutdown.is_cancelled() {
-                return tracing::error!(draft.id = %attempt.draft, %error, "Cannot record an outcome. The draft will show as unknown.");
+                return;
             }
-            sleep(Duration::from_secs(1)).await;
+            sleep(pause).await;
+            pause = (pause * 2).min(Duration::from_secs(5));
         }
         self.gateway.signals.changed(attempt.draft);
     }

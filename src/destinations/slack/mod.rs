@@ -117,7 +117,7 @@ impl Kind for Settings {
                 .trim_end_matches('/')
                 .to_owned(),
             token: self.token.read(&surroundings.folder).context("token")?,
-            client: http::client(surroundings.timeout)?,
+            client: http::client(surroundings.timeout())?,
         };
         Ok(Box::new(adapter::Slack {
             api,

@@ -53,11 +53,11 @@ impl Kind for Settings {
                 .password
                 .read(&surroundings.folder)
                 .context("password")?,
-            client: http::client(surroundings.timeout)?,
+            client: http::client(surroundings.timeout())?,
         };
         Ok(Box::new(adapter::WordPress {
             api,
-            settling_time: surroundings.timeout * 4,
+            settling_time: surroundings.timeout() * 4,
         }))
     }
 }

@@ -40,7 +40,7 @@ pub fn free_port() -> u16 {
 
 /// Polls until `probe` gives something. The deadline only keeps a failure from hanging.
 pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(90);
+    let deadline = Instant::now() + Duration::from_secs(60);
     loop {
         if let Some(value) = probe().await {
             return value;
