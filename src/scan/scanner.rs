@@ -18,9 +18,15 @@ pub(super) const BUILT_IN: &[RuleFile] = &built_in!(
     "patterns/ai.toml",
     "patterns/business.toml",
     "patterns/cloud.toml",
+    "patterns/data.toml",
     "patterns/development.toml",
+    "patterns/mail.toml",
     "patterns/messaging.toml",
-    "patterns/syntax.toml"
+    "patterns/monitoring.toml",
+    "patterns/payments.toml",
+    "patterns/security.toml",
+    "patterns/syntax.toml",
+    "patterns/web.toml"
 );
 
 /// Which detectors a scan runs.

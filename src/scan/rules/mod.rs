@@ -73,13 +73,16 @@ pub struct Entry {
     /// A pattern that generates valid examples, if `pattern` is too loose for that.
     pub example: Option<String>,
     /// A pattern that generates texts which must pass.
+    #[serde(default)]
     pub near_miss: String,
+    #[serde(default)]
     pub rotate: String,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Document {
+    #[serde(default)]
     rule: Vec<Spanned<Entry>>,
 }
 
