@@ -1,5 +1,5 @@
-use super::{Draw, SCANNER, assert_passes, secrets};
-use crate::scan::rules::{self, Entry};
+use super::{Draw, SCANNER, assert_passes, found, secrets};
+use crate::scan::rules::{self, Checksum, Entry};
 use crate::scan::scanner::BUILT_IN;
 use crate::scan::{Level, RuleFile, Scanner};
 
@@ -37,7 +37,35 @@ fn example(entry: &Entry, draw: &mut Draw) -> String {
 }
 
 #[test]
+fn the_catalogue_has_at_least_200_provider_formats() {
+    let providers: Vec<_> = BUILT_IN
+        .iter()
+        .filter(|file| !file.name.ends_with("syntax.toml"))
+        .copied()
+        .collect();
+    assert_eq!(providers.len(), BUILT_IN.len() - 1);
+    assert!(rules::load(&providers, []).unwrap().len() >= 200);
+}
+
+#[test]
+fn every_rule_has_a_near_miss_and_a_place_to_rotate() {
+    for rule in rules::load(BUILT_IN, []).unwrap() {
+        let Entry {
+            id,
+            description,
+            near_miss,
+            rotate,
+            ..
+        } = &rule.entry;
+        assert!(!near_miss.is_empty() && !rotate.is_empty(), "{id}");
+        assert_eq!(SCANNER.describe(id), Some(description.as_str()));
+        assert_eq!(SCANNER.where_to_rotate(id), Some(rotate.as_str()));
+    }
+}
+
+#[test]
 fn every_rule_finds_its_examples_and_passes_its_near_misses() {
+    let mut failures = Vec::new();
     for rule in rules::load(BUILT_IN, []).unwrap() {
         let entry = &rule.entry;
         for seed in 0..SAMPLES {
@@ -47,25 +75,38 @@ fn every_rule_finds_its_examples_and_passes_its_near_misses() {
                 .into_iter()
                 .map(|found| (found.kind, found.level))
                 .collect();
-            assert_eq!(
-                verdicts,
-                [(entry.id.clone(), entry.level.unwrap_or(Level::Certain))],
-                "in {text:?}"
-            );
-            assert_passes(&format!(
-                "It ran with {} today.",
-                draw.matching(&entry.near_miss)
-            ));
+            if verdicts != [(entry.id.clone(), entry.level.unwrap_or(Level::Certain))] {
+                failures.push(format!("{}: {verdicts:?} in {text:?}", entry.id));
+            }
+            let text = format!("It ran with {} today.", draw.matching(&entry.near_miss));
+            if !found(&text).is_empty() {
+                failures.push(format!(
+                    "{}: {:?} in the near miss {text:?}",
+                    entry.id,
+                    found(&text)
+                ));
+            }
         }
-        assert_eq!(
-            SCANNER.describe(&entry.id),
-            Some(entry.description.as_str())
-        );
-        assert!(
-            SCANNER
-                .where_to_rotate(&entry.id)
-                .is_some_and(|place| !place.is_empty())
-        );
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn ids_and_public_keys_pass_next_to_their_providers_name() {
+    let uuid = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
+    for pattern in [
+        "The Pipedrive token was replaced in commit [0-9a-f]{40}",
+        "sevdesk-[0-9a-f]{32}\\.js",
+        &format!("DeepL glossary_id: {uuid}"),
+        &format!("Personio client_id: papi-{uuid}"),
+        "Mollie payment tr_[[:alnum:]]{10} of profile pfl_[[:alnum:]]{10}",
+        "Stripe pk_live_[[:alnum:]]{30} and cs_live_[[:alnum:]]{40}",
+        "Twilio SK[0-9a-f]{32} of account AC[0-9a-f]{32}",
+        "Shopware order [0-9a-f]{32} through SWIA[A-Z0-9]{22}",
+    ] {
+        for seed in 0..SAMPLES {
+            assert_passes(&Draw::new(seed).matching(pattern));
+        }
     }
 }
 
@@ -76,10 +117,23 @@ fn a_wrong_checksum_leaves_a_token_in_doubt() {
 }
 
 #[test]
-fn the_base62_checksum_is_the_crc_of_the_body() {
-    // The check value of CRC-32, 0xCBF43926, in base62.
-    let sealed = rules::Checksum::Crc32Base62.seal("x_123456789??????");
-    assert_eq!(sealed.as_deref(), Some("x_1234567893jZRME"));
+fn checksums_give_their_published_check_values() {
+    // The CRC-32 of the nine digits is 0xCBF43926. The Bech32 strings are from BIP 173.
+    for (checksum, sealed) in [
+        (Checksum::Crc32Base62, "x_1234567893jZRME"),
+        (Checksum::Crc32Base62Whole, "123456789_3jZRME"),
+        (Checksum::Crc32Base64, "xxxx123456789Jjn0yw"),
+        (Checksum::Crc32Hex, "123456789_2639f4cb"),
+        (Checksum::Bech32, "A12UEL5L"),
+        (
+            Checksum::Bech32,
+            "abcdef1qpzry9x8gf2tvdw0s3jn54khce6mua7lmqqqxw",
+        ),
+    ] {
+        assert!(checksum.holds(sealed), "{sealed}");
+        assert!(!checksum.holds(&sealed.replacen('2', "3", 1)), "{sealed}");
+        assert!(!checksum.holds("") && !checksum.holds("äöü_äöü1"));
+    }
 }
 
 #[test]
