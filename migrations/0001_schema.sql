@@ -14,7 +14,7 @@ CREATE TYPE state AS ENUM (
 CREATE TYPE verdict AS ENUM ('allow', 'review', 'block');
 CREATE TYPE tier AS ENUM ('R2', 'R3', 'R4', 'R5');
 CREATE TYPE reason AS ENUM (
-    'secret', 'unreadable', 'destination_not_allowed', 'channel_not_allowed',
+    'secret', 'block_listed', 'decoding_budget', 'unreadable', 'destination_not_allowed', 'channel_not_allowed',
     'financial_commitment', 'many_people', 'doubtful_secret', 'env_fragment', 'personal_data',
     'brand_statement', 'risky_code', 'public_audience', 'held_earlier'
 );
@@ -25,7 +25,8 @@ CREATE TYPE token_purpose AS ENUM ('api', 'session', 'link');
 CREATE TABLE installation (
     singleton boolean PRIMARY KEY DEFAULT true CONSTRAINT one_row CHECK (singleton),
     wrapped_key bytea NOT NULL,
-    -- Counts the changes of rules and config. Only a verdict of this generation lets a draft leave.
+    -- Counts the changes of rules, config, registered secrets and allowances. Only a verdict of
+    -- this generation lets a draft leave.
     generation integer NOT NULL DEFAULT 0,
     policy_fingerprint bytea,
     -- What commands need to know of the config, so that they work without it.
@@ -99,7 +100,27 @@ CREATE TABLE usage (
 
 CREATE TABLE paused_lanes (
     lane text PRIMARY KEY,
-    until timestamptz NOT NULL
+    until timestamptz NOT NULL,
+    trouble_code text NOT NULL
+);
+
+-- What the scanner is told about this firm's values. Every hash here is keyed.
+
+CREATE TABLE registered_secrets (
+    id uuid PRIMARY KEY,
+    fingerprint bytea NOT NULL,
+    name_hash bytea NOT NULL,
+    sealed_name bytea NOT NULL,
+    -- Of the whole value and of its stretches, in the scanner's format.
+    prints bytea NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    CONSTRAINT registered_once UNIQUE (name_hash, fingerprint)
+);
+
+CREATE TABLE allowances (
+    fingerprint bytea PRIMARY KEY,
+    sealed_reason bytea NOT NULL,
+    expires_at timestamptz NOT NULL
 );
 
 -- The queue: one narrow row a draft, which is all that a change of state rewrites.

@@ -24,6 +24,7 @@ struct DraftJson<'a> {
     action_hash: Option<ActionHash>,
     reasons: &'a [Reason],
     findings: &'a [FieldFinding],
+    findings_total: usize,
     decisions: Vec<DecisionJson<'a>>,
     result: Option<&'a Receipt>,
     problem: Option<&'a Problem>,
@@ -61,7 +62,8 @@ pub fn render(gateway: &Gateway, draft: &Draft, joined: Option<bool>) -> Respons
         tier: draft.tier,
         action_hash: draft.action_hash,
         reasons: &draft.reasons,
-        findings: &draft.findings,
+        findings: draft.first_findings(),
+        findings_total: draft.findings.len(),
         decisions: decisions.collect(),
         result: draft.report.receipt.as_ref(),
         problem: draft.report.problem.as_ref(),
@@ -91,6 +93,9 @@ fn message(draft: &Draft) -> &'static str {
         State::Held => {
             "A person must approve this. Do not submit it again; read it with ?wait= to learn the decision."
         }
+        State::Cleared if draft.report.problem.is_some() => {
+            "This cannot leave right now, and waits; see `problem`. Do not submit it again."
+        }
         State::Cleared | State::Sending => {
             "This will be delivered. Do not submit it again; read it with ?wait= for the result."
         }
@@ -113,9 +118,12 @@ fn message(draft: &Draft) -> &'static str {
                 "Not sent: it contains a secret. Remove what `findings` points to, and have that secret rotated."
             }
             Some(Reason::ChannelNotAllowed) => {
-                "Not sent: this agent may not post to that channel. Use the id of a channel listed for the destination."
+                "Not sent: this agent may not post to that channel. Use one that is listed for the destination; a Slack webhook takes none."
             }
-            Some(Reason::Unreadable) => {
+            Some(Reason::BlockListed) => {
+                "Not sent: it contains a confidential term. Remove what `findings` points to."
+            }
+            Some(Reason::DecodingBudget) => {
                 "Not sent: part of it cannot be scanned. Send plain text without layers of encoding."
             }
             _ => "Not sent, and nobody can approve it; see `reasons`.",

@@ -1,9 +1,14 @@
 //! The command line. A command parses, calls one operation and prints.
 
 mod accounts;
+mod allow;
 mod control;
 mod export;
+mod input;
+mod scan;
+mod secret;
 mod serve;
+mod settings_file;
 mod site;
 mod welcome;
 
@@ -36,6 +41,14 @@ const ENVIRONMENT: &str = "Environment:
 enum Command {
     /// Run the gateway
     Serve(serve::Serve),
+    /// Look for secrets and personal data in files, folders or standard input. Needs no database
+    Scan(scan::Scan),
+    /// Register the firm's own secrets, so that they are caught whatever their shape
+    #[command(subcommand)]
+    Secret(secret::Secret),
+    /// Let one value pass that the scanner mistakes for a secret
+    #[command(subcommand)]
+    Allow(allow::Allow),
     /// Manage the people who review drafts
     #[command(subcommand)]
     User(accounts::User),
@@ -57,7 +70,11 @@ enum Command {
 pub fn main() -> ExitCode {
     let Arguments { site, command } = Arguments::parse();
     start_logging();
+    let mut status = ExitCode::SUCCESS;
     let result = match command {
+        Command::Scan(scan) => scan.run(&site).map(|code| status = code),
+        Command::Secret(secret) => secret.run(&site),
+        Command::Allow(allow) => allow.run(&site),
         Command::Serve(serve) => serve.run(&site),
         Command::User(user) => user.run(&site),
         Command::Token(token) => token.run(&site),
@@ -71,7 +88,7 @@ pub fn main() -> ExitCode {
             eprintln!("pubgate: {error:#}");
             ExitCode::from(2)
         }
-        _ => ExitCode::SUCCESS,
+        _ => status,
     }
 }
 

@@ -12,7 +12,7 @@ use super::site::{self, Site};
 use super::welcome;
 use crate::config::Config;
 use crate::destinations::Destination;
-use crate::operations::{Engine, Gateway, Parts, accounts};
+use crate::operations::{Engine, Gateway, Parts, accounts, scanner_for};
 use crate::postgres::PrivatePostgres;
 use crate::store::{Served, Store};
 use crate::{api, web, workers};
@@ -54,8 +54,10 @@ impl Serve {
         };
         let serves_api = self.roles.contains(&Role::Api);
         let destinations = Destination::all_in(&config)?;
-        let adapters = (parts.policy || parts.delivery)
-            .then(|| Engine::connect(&destinations))
+        let read_files =
+            || anyhow::Ok((scanner_for(&config.scan)?, Engine::connect(&destinations)?));
+        let equipment = (parts.policy || parts.delivery)
+            .then(read_files)
             .transpose()?;
         let (database, _private) = site::database(&data_dir, PrivatePostgres::for_serving)?;
 
@@ -77,8 +79,8 @@ impl Serve {
             config.listen = listener.local_addr()?;
             let public_url = serves_api.then(|| config.public_url());
             store.record_served(&Served { has_config_file, destinations: config.destinations.keys().cloned().collect(), public_url }).await?;
-            let engine = match adapters {
-                Some(adapters) => Some(Engine::adopt(&store, &config, adapters).await?),
+            let engine = match equipment {
+                Some((scanner, adapters)) => Some(Engine::adopt(&store, &config, scanner, adapters).await?),
                 None => None,
             };
             if serves_api {

@@ -23,13 +23,22 @@ impl TryFrom<toml::Value> for Credential {
             .filter(|table| table.len() == 1)
             .and_then(|t| t.iter().next());
         match only_entry.map(|(key, value)| (key.as_str(), value.as_str())) {
-            Some(("env", Some(name))) => Ok(Self::Env(name.to_owned())),
+            Some(("env", Some(name))) if is_variable_name(name) => Ok(Self::Env(name.to_owned())),
             Some(("file", Some(path))) => Ok(Self::File(path.into())),
             _ => Err(
                 r#"this is a credential; write { env = "NAME" } or { file = "/path" } and keep the value there"#,
             ),
         }
     }
+}
+
+/// Errors repeat the name, so a credential that was pasted in its place must not pass for one.
+fn is_variable_name(name: &str) -> bool {
+    let is_one_case = name == name.to_uppercase() || name == name.to_lowercase();
+    name.split('_').all(|word| {
+        word.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            && word.len() <= if is_one_case { 24 } else { 16 }
+    })
 }
 
 impl Credential {

@@ -30,12 +30,22 @@ pub struct Config {
     /// Where people reach the review pages, if not at `listen`.
     public_url: Option<Url>,
     #[serde(default)]
+    pub scan: ScanConfig,
+    #[serde(default)]
     pub destinations: BTreeMap<String, DestinationConfig>,
     #[serde(default)]
     pub agents: BTreeMap<String, AgentConfig>,
     /// The folder that relative paths start from.
     #[serde(skip)]
     pub folder: PathBuf,
+}
+
+/// The firm's own files for the scanner.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct ScanConfig {
+    pub rules: Vec<PathBuf>,
+    pub block_lists: Vec<PathBuf>,
 }
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -111,9 +121,17 @@ impl Config {
 
     pub fn parse(text: &str, folder: PathBuf) -> anyhow::Result<Self> {
         let document = toml::Deserializer::parse(text).map_err(|e| errors::syntax(text, &e))?;
-        let config: Self =
+        let mut config: Self =
             serde_path_to_error::deserialize(document).map_err(|e| errors::located(text, &e))?;
         config.validate()?;
+        for path in config
+            .scan
+            .rules
+            .iter_mut()
+            .chain(&mut config.scan.block_lists)
+        {
+            *path = folder.join(&path);
+        }
         Ok(Self { folder, ..config })
     }
 

@@ -69,6 +69,10 @@ impl Adapter for Folder {
         &self.target
     }
 
+    fn credential(&self) -> Option<&str> {
+        None
+    }
+
     async fn send(&self, delivery: &Delivery<'_>, _: &dyn Progress) -> Outcome {
         let outcome = self.with_file(delivery, |file, bytes| match write(file, bytes) {
             Err(error) => Outcome::Unavailable(Trouble::new("unwritable", error.to_string()), None),

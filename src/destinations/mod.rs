@@ -78,6 +78,9 @@ pub trait Adapter: Send + Sync {
     /// Where requests really go. An approval holds for one target only. It can be a credential.
     fn target(&self) -> &str;
 
+    /// The credential, so that the scanner can catch it in drafts.
+    fn credential(&self) -> Option<&str>;
+
     /// Messages a second and lane, for destinations that want them slowly and in order.
     fn pace(&self) -> Option<f64> {
         None
@@ -199,16 +202,4 @@ impl Destination {
     pub fn connect(&self) -> anyhow::Result<Box<dyn Adapter>> {
         self.kind.connect(&self.surroundings)
     }
-}
-
-/// The runs of letters and digits, which survive a destination's own escaping and formatting.
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-}
-
-/// The first of `sent` that is not in `stored`, in order. Destinations add markup; they must not lose text.
-fn first_lost<'a>(mut sent: impl Iterator<Item = &'a str>, stored: &str) -> Option<&'a str> {
-    let mut stored = words(stored);
-    sent.find(|word| !stored.any(|kept| kept == *word))
 }

@@ -60,6 +60,10 @@ impl Adapter for SlackWebhook {
         self.url.as_str()
     }
 
+    fn credential(&self) -> Option<&str> {
+        Some(self.url.as_str())
+    }
+
     fn pace(&self) -> Option<f64> {
         Some(self.per_second)
     }

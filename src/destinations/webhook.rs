@@ -6,7 +6,7 @@ use aws_lc_rs::hmac;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::Client;
 use reqwest::header::CONTENT_TYPE;
-use secrecy::ExposeSecret;
+use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
@@ -43,6 +43,7 @@ impl Kind for Settings {
             url: self.url.checked(self.allow_http)?,
             key: hmac::Key::new(hmac::HMAC_SHA256, &key),
             client: http::client(surroundings.timeout())?,
+            secret,
         }))
     }
 }
@@ -51,12 +52,17 @@ struct Webhook {
     client: Client,
     url: Url,
     key: hmac::Key,
+    secret: SecretString,
 }
 
 #[async_trait]
 impl Adapter for Webhook {
     fn target(&self) -> &str {
         self.url.as_str()
+    }
+
+    fn credential(&self) -> Option<&str> {
+        Some(self.secret.expose_secret())
     }
 
     async fn send(&self, delivery: &Delivery<'_>, _: &dyn Progress) -> Outcome {

@@ -75,6 +75,18 @@ impl Outcome {
         }
     }
 
+    pub fn trouble_mut(&mut self) -> Option<&mut Trouble> {
+        match self {
+            Self::Verified(_) => None,
+            Self::Accepted(_, trouble) => trouble.as_mut(),
+            Self::Mismatch(_, trouble)
+            | Self::Failed(trouble)
+            | Self::Retry(trouble)
+            | Self::Unavailable(trouble, _)
+            | Self::Unknown(trouble) => Some(trouble),
+        }
+    }
+
     pub fn trouble(&self) -> Option<&Trouble> {
         match self {
             Self::Verified(_) => None,

@@ -44,11 +44,12 @@ impl Gateway {
             None => {}
         }
 
+        let comment = comment.map(|comment| self.without_secrets(comment));
         let decision = NewDecision {
             draft: id,
             action_hash,
             approves: choice.approves,
-            comment,
+            comment: comment.as_deref(),
             with_totp: totp.is_some(),
         };
         let decided = self.store.decide(person, decision).await?;

@@ -2,70 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Context;
-use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::Error;
+use super::{Engine, Error};
 use crate::auth::Auth;
 use crate::config::Config;
 use crate::crypto::Token;
-use crate::destinations::{Adapter, Destination};
+use crate::destinations::Destination;
 use crate::draft::DraftId;
-use crate::scan::Scanner;
+use crate::scan::redact_text;
 use crate::signals::Signals;
-use crate::store::{Admission, Batcher, Principal, Purpose, SealedDraft, Store, StoreError};
+use crate::store::{Admission, Batcher, Principal, Purpose, SealedDraft, Store};
 
 /// Which parts this node runs.
 #[derive(Debug, Clone, Copy)]
 pub struct Parts {
     pub policy: bool,
     pub delivery: bool,
-}
-
-/// Rules and credentials. A node that only answers requests has neither.
-pub struct Engine {
-    pub scanner: Scanner,
-    pub adapters: BTreeMap<String, Box<dyn Adapter>>,
-    pub generation: i32,
-}
-
-impl Engine {
-    /// Reads every destination's credential.
-    pub fn connect(
-        destinations: &BTreeMap<String, Destination>,
-    ) -> anyhow::Result<BTreeMap<String, Box<dyn Adapter>>> {
-        let connect = |(name, destination): (&String, &Destination)| {
-            Ok((
-                name.clone(),
-                destination
-                    .connect()
-                    .with_context(|| format!("destinations.{name}"))?,
-            ))
-        };
-        destinations.iter().map(connect).collect()
-    }
-
-    /// Puts these rules and this config in force for all nodes.
-    pub async fn adopt(
-        store: &Store,
-        config: &Config,
-        adapters: BTreeMap<String, Box<dyn Adapter>>,
-    ) -> Result<Self, StoreError> {
-        let scanner = Scanner::built_in();
-        let policy = json!({
-            "rules": scanner.fingerprint(),
-            "destinations": config.destinations,
-            "targets": adapters.values().map(|adapter| adapter.target()).collect::<Vec<_>>(),
-            "agents": config.agents.iter().map(|(name, agent)| (name, &agent.destinations)).collect::<Vec<_>>(),
-        });
-        let generation = store.adopt_policy(policy.to_string().as_bytes()).await?;
-        Ok(Self {
-            scanner,
-            adapters,
-            generation,
-        })
-    }
 }
 
 pub struct Gateway {
@@ -120,12 +73,21 @@ impl Gateway {
 
     /// False while the database is away, and once another node has put a different config in force.
     pub async fn is_ready(&self) -> bool {
-        let in_force = self.store.generation().await;
-        in_force.is_ok_and(|in_force| {
+        let in_force = self.store.in_force().await;
+        in_force.is_ok_and(|(_, policy)| {
             self.engine
                 .as_ref()
-                .is_none_or(|engine| engine.generation == in_force)
+                .is_none_or(|engine| Some(engine.policy) == policy)
         })
+    }
+
+    /// For text that reaches an agent from elsewhere. A node without rules cannot tell, and leaves it as it is.
+    pub fn without_secrets(&self, text: &str) -> String {
+        let secrets = self
+            .engine
+            .as_ref()
+            .map(|engine| engine.rulebook().scanner.scan_secrets(text));
+        redact_text(text, secrets.iter().flatten())
     }
 
     pub fn review_url(&self, draft: DraftId) -> String {

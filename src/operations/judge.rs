@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Engine, Gateway};
+use super::{Gateway, Rulebook};
 use crate::draft::{Action, AgentId, State, Tier, Verdict};
 use crate::policy::{self, Case, Judgement, Reason, Ruling};
 use crate::scan::{Class, redact_json};
@@ -20,14 +20,14 @@ pub(super) struct Origin<'a> {
 }
 
 impl Gateway {
-    /// Redacts `action` if the verdict is to block. `earlier` is the tier under former rules.
+    /// Also returns the redacted action if the verdict is to block. `earlier` is the tier under former rules.
     pub(super) fn judge(
         &self,
-        engine: &Engine,
+        rulebook: &Rulebook,
         origin: &Origin<'_>,
-        action: &mut Action,
+        action: &Action,
         earlier: Option<Tier>,
-    ) -> Judgement {
+    ) -> (Judgement, Option<Action>) {
         let granted = self.config.agents.get(origin.agent).is_some_and(|agent| {
             agent
                 .destinations
@@ -48,11 +48,13 @@ impl Gateway {
             .as_ref()
             .is_some_and(|placement| placement.visible);
 
-        let scanned = catch_unwind(AssertUnwindSafe(|| {
-            engine.scanner.scan_json(&action.content)
-        }));
-        let unreadable = scanned.is_err() || action.content.is_null();
-        let mut findings = scanned.unwrap_or_default();
+        // Labels are never sent, but they are stored and shown.
+        let labels = json!(action.labels);
+        let scan = |value| rulebook.scanner.scan_json(value);
+        let scanned = catch_unwind(AssertUnwindSafe(|| (scan(&action.content), scan(&labels))));
+        let is_readable = scanned.is_ok() && action.content.is_object();
+        let (mut findings, in_labels) = scanned.unwrap_or_default();
+
         let mut ruling = Ruling::on(&Case {
             content: &action.content,
             findings: &findings,
@@ -60,29 +62,20 @@ impl Gateway {
             audience,
             visible,
         });
-        if unreadable {
-            ruling.add(Reason::Unreadable);
-            action.content = json!({});
+        for found in in_labels
+            .iter()
+            .filter(|found| found.finding.class == Class::Secret && !found.allowed)
+        {
+            ruling.add(policy::reason_for(&found.finding));
         }
         match placement {
+            _ if !is_readable => ruling.add(Reason::Unreadable),
             None => ruling.add(Reason::DestinationNotAllowed),
             Some(place) if !place.listed || place.channel != origin.channel => {
                 ruling.add(Reason::ChannelNotAllowed)
             }
             Some(_) => {}
         }
-        // Labels are never sent, but they are stored and shown.
-        action.labels.retain(|label| {
-            let secrets = engine
-                .scanner
-                .scan(label)
-                .into_iter()
-                .filter(|finding| finding.class == Class::Secret);
-            secrets
-                .map(|secret| ruling.add(policy::reason_for(&secret)))
-                .count()
-                == 0
-        });
         // Looser rules do not send what a person was asked about.
         if ruling.tier().verdict() == Verdict::Allow
             && earlier.map(Tier::verdict) == Some(Verdict::Review)
@@ -91,42 +84,58 @@ impl Gateway {
         }
 
         let tier = ruling.tier();
-        if tier.verdict() == Verdict::Block {
-            (action.content, findings) = redact_json(&action.content, &findings);
-        }
-        let action_hash = action.hash(&json!({
+        let redacted = (tier.verdict() == Verdict::Block).then(|| {
+            let (mut content, mut kept_labels) = (json!({}), Vec::new());
+            if is_readable {
+                (content, findings) = redact_json(&action.content, &findings);
+                kept_labels =
+                    serde_json::from_value(redact_json(&labels, &in_labels).0).unwrap_or_default();
+            }
+            Action {
+                content,
+                labels: kept_labels,
+                ..*action
+            }
+        });
+        let action_hash = redacted.as_ref().unwrap_or(action).hash(&json!({
             "tenant": origin.tenant,
             "agent": origin.agent_id,
             "destination": origin.destination,
-            "target": engine.adapters.get(origin.destination).map(|adapter| adapter.target()),
+            "target": self.engine.as_ref().and_then(|engine| Some(engine.adapters.get(origin.destination)?.target())),
             "operation": "create",
             "audience": audience,
             "tier": tier,
             "findings": findings,
         }));
-        Judgement {
-            generation: engine.generation,
-            tier,
-            reasons: ruling.reasons(),
-            findings,
-            action_hash,
-        }
+        (
+            Judgement {
+                generation: rulebook.generation,
+                tier,
+                reasons: ruling.reasons(),
+                findings,
+                action_hash,
+            },
+            redacted,
+        )
     }
 
     /// Judges a draft from the queue: a new one, or one that was judged under former rules.
-    pub async fn judge_stored(self: &Arc<Self>, draft: Unjudged) -> Result<(), StoreError> {
-        let (mut action, readable) = match self.store.action(draft.id).await {
-            Err(StoreError::Unreadable) => (
-                Action {
-                    content: Value::Null,
-                    labels: Vec::new(),
-                    publish_at: None,
-                    hash_key: rand::random(),
-                },
-                false,
-            ),
-            action => (action?, true),
+    pub async fn judge_stored(
+        self: &Arc<Self>,
+        rulebook: Arc<Rulebook>,
+        draft: Unjudged,
+    ) -> Result<(), StoreError> {
+        let action = match self.store.action(draft.id).await {
+            Err(StoreError::Unreadable) => Action {
+                content: Value::Null,
+                labels: Vec::new(),
+                publish_at: None,
+                hash_key: rand::random(),
+            },
+            action => action?,
         };
+        // A damaged body stays as it is, for whoever looks into the damage.
+        let is_damaged = action.content.is_null();
         let gateway = Arc::clone(self);
         let judged = tokio::task::spawn_blocking(move || {
             let origin = Origin {
@@ -136,11 +145,12 @@ impl Gateway {
                 destination: &draft.destination,
                 channel: draft.channel.as_deref(),
             };
-            let judgement =
-                gateway.judge(gateway.engine.as_ref()?, &origin, &mut action, draft.tier);
-            Some((draft, action, judgement))
+            (
+                gateway.judge(&rulebook, &origin, &action, draft.tier),
+                draft,
+            )
         });
-        let Ok(Some((draft, action, judgement))) = judged.await else {
+        let Ok(((judgement, redacted), draft)) = judged.await else {
             return Ok(());
         };
 
@@ -150,10 +160,14 @@ impl Gateway {
             State::Held if approval_stands => State::Cleared,
             state => state,
         };
-        let redacted = Some(&action).filter(|_| state == State::Blocked && readable);
         if self
             .store
-            .record_verdict(&draft, state, &judgement, redacted)
+            .record_verdict(
+                &draft,
+                state,
+                &judgement,
+                redacted.as_ref().filter(|_| !is_damaged),
+            )
             .await?
         {
             if draft.state == State::Received {

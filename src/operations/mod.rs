@@ -4,17 +4,20 @@
 pub mod accounts;
 pub mod control;
 mod decide;
+mod engine;
 mod error;
 pub mod export;
 mod gateway;
 mod judge;
 mod read;
 mod review;
+pub mod secrets;
 mod submit;
 
 pub use decide::Choice;
+pub use engine::{Engine, Rulebook, scanner_for};
 pub use error::Error;
-pub use gateway::{Engine, Gateway, Parts};
+pub use gateway::{Gateway, Parts};
 pub use read::Until;
 pub use review::{Dossier, Overview};
 pub use submit::Submitted;

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Error, Gateway};
+use crate::config::Audience;
 use crate::draft::{Action, DraftId};
 use crate::store::{Draft, Event, Listing, Person, Switch};
 
@@ -14,11 +15,15 @@ pub struct Overview<Summary> {
     pub held: i64,
     pub unknown: i64,
     pub stopped: Vec<Switch>,
+    /// Lanes, and the codes of their trouble.
+    pub paused: Vec<(String, String)>,
 }
 
 pub struct Dossier {
     pub draft: Draft,
     pub action: Action,
+    /// `None` if the config no longer has the destination.
+    pub audience: Option<Audience>,
     pub events: Vec<Event>,
 }
 
@@ -31,6 +36,7 @@ impl Gateway {
         after: Option<DraftId>,
         summarise: fn(&Value) -> Summary,
     ) -> Result<Overview<Summary>, Error> {
+        check_reviews(person)?;
         let page = self
             .store
             .list(person, listing, after, PAGE_LENGTH + 1)
@@ -58,6 +64,7 @@ impl Gateway {
             held,
             unknown,
             stopped: self.store.switches().await?,
+            paused: self.store.paused_lanes().await?,
         })
     }
 
@@ -67,7 +74,12 @@ impl Gateway {
         if draft.tier.is_none() {
             (action.content, action.labels) = Default::default();
         }
+        let audience = self
+            .destinations
+            .get(&draft.destination)
+            .and_then(|destination| Some(destination.place(&action.content).ok()?.audience));
         Ok(Dossier {
+            audience,
             draft,
             action,
             events: self.store.events_of(id).await?,
@@ -79,9 +91,15 @@ impl Gateway {
         person: &Person,
         id: DraftId,
     ) -> Result<Draft, Error> {
-        if person.reviews_for.is_empty() {
-            return Err(Error::ReviewersOnly);
-        }
+        check_reviews(person)?;
         self.draft(person.into(), id).await
+    }
+}
+
+fn check_reviews(person: &Person) -> Result<(), Error> {
+    if person.reviews_for.is_empty() {
+        Err(Error::ReviewersOnly)
+    } else {
+        Ok(())
     }
 }

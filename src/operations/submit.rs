@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::judge::Origin;
 use super::{Error, Gateway, Until};
-use crate::draft::{Action, DraftId, Submission, hash_canonical};
-use crate::store::{Admission, Agent, Draft, NewDraft};
+use crate::draft::{Action, DraftId, State, Submission, hash_canonical};
+use crate::store::{Admission, Agent, Draft, NewDraft, StoreError};
 
 /// Up to this weight a draft is judged before its first write, which saves a commit and keeps a
 /// secret out of the database altogether. Heavier ones would stall others, and go to the policy worker.
@@ -65,7 +65,7 @@ impl Gateway {
             .channel
             .map(str::to_owned);
         let request = hash_canonical(&content, (&destination, &labels, publish_at));
-        let mut action = Action {
+        let action = Action {
             content,
             labels,
             publish_at,
@@ -84,7 +84,9 @@ impl Gateway {
             .engine
             .as_ref()
             .filter(|_| self.parts.policy && is_light);
-        let judgement = engine.map(|engine| self.judge(engine, &origin, &mut action, None));
+        let (mut judgement, redacted) = engine
+            .map(|engine| self.judge(&engine.rulebook(), &origin, &action, None))
+            .unzip();
 
         let id = DraftId::generate();
         let drafts_per_hour = settings.budget.drafts_per_hour;
@@ -97,20 +99,34 @@ impl Gateway {
             idempotency_key,
             request,
         };
-        let sealed = self.store.seal_draft(new, &action, judgement.as_ref());
-        drop(action);
-        let admission = if is_light {
+        let sealed = self.store.seal_draft(
+            new.clone(),
+            redacted.flatten().as_ref().unwrap_or(&action),
+            judgement.as_ref(),
+        );
+        let mut admission = if is_light {
             self.intake.call(sealed).await?
         } else {
             self.store.admit(vec![sealed]).await?[0]
         };
+        if admission == Admission::Outdated {
+            // The rules have just changed, so the policy worker judges it under the new ones.
+            judgement = None;
+            admission = self
+                .intake
+                .call(self.store.seal_draft(new, &action, None))
+                .await?;
+        }
 
         match admission {
-            Admission::Stored(at) => {
-                let draft = Draft::just_stored(id, agent, destination, channel, at, judgement);
+            Admission::Stored { at, may_wait } => {
+                let mut draft = Draft::just_stored(id, agent, destination, channel, at, judgement);
                 self.signals.moved(id, &draft.lane(), draft.state);
                 self.count_if_blocked(agent.id, &agent.name, draft.state)
                     .await;
+                if may_wait && draft.state == State::Cleared {
+                    draft = self.draft(agent.into(), id).await.unwrap_or(draft);
+                }
                 Ok(Submitted {
                     draft,
                     joined: false,
@@ -122,6 +138,7 @@ impl Gateway {
             }),
             Admission::KeyReused => Err(Error::KeyReused),
             Admission::OverBudget { retry_after } => Err(Error::OverBudget { retry_after }),
+            Admission::Outdated => Err(StoreError::Overloaded.into()),
             Admission::TokenRevoked => Err(Error::BadToken),
         }
     }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::config::Audience;
 use crate::draft::{ActionHash, State, Tier, Verdict};
-use crate::scan::{Class, FieldFinding, Finding, Level};
+use crate::scan::{BLOCK_LISTED, Class, FieldFinding, Finding, Level};
 
 pub use reason::Reason;
 
@@ -51,7 +51,11 @@ pub struct Ruling(BTreeSet<Reason>);
 
 impl Ruling {
     pub fn on(case: &Case<'_>) -> Self {
-        let found = case.findings.iter().map(|found| reason_for(&found.finding));
+        let found = case
+            .findings
+            .iter()
+            .filter(|found| !found.allowed)
+            .map(|found| reason_for(&found.finding));
         let labelled = case
             .labels
             .iter()
@@ -64,6 +68,11 @@ impl Ruling {
             ruling.add(Reason::ManyPeople);
         }
         ruling
+    }
+
+    /// For a bare text to an internal audience.
+    pub fn on_findings(findings: &[Finding]) -> Self {
+        Self(findings.iter().map(reason_for).collect())
     }
 
     pub fn add(&mut self, reason: Reason) {
@@ -87,8 +96,12 @@ impl Ruling {
 /// How many findings there are of each category: the kind for personal data, else the class.
 pub fn categories(findings: &[FieldFinding]) -> BTreeMap<String, u32> {
     let mut counts = BTreeMap::new();
-    for FieldFinding { finding, .. } in findings {
+    for FieldFinding {
+        finding, allowed, ..
+    } in findings
+    {
         let category = match finding.class {
+            _ if *allowed => "allowed_value".to_owned(),
             Class::Personal | Class::Other => finding.kind.clone(),
             Class::Secret | Class::Financial | Class::Statement | Class::Code => {
                 finding.class.to_string()
@@ -107,7 +120,8 @@ pub fn reason_for(finding: &Finding) -> Reason {
         (Class::Financial, _) => Reason::FinancialCommitment,
         (Class::Statement, _) => Reason::BrandStatement,
         (Class::Code, _) => Reason::RiskyCode,
-        (Class::Other, Level::Certain) => Reason::Unreadable,
+        (Class::Other, Level::Certain) if finding.kind == BLOCK_LISTED => Reason::BlockListed,
+        (Class::Other, Level::Certain) => Reason::DecodingBudget,
         (Class::Other, Level::Doubtful) => Reason::EnvFragment,
     }
 }

@@ -13,6 +13,8 @@ use crate::draft::Tier;
 #[sqlx(type_name = "reason", rename_all = "snake_case")]
 pub enum Reason {
     Secret,
+    BlockListed,
+    DecodingBudget,
     Unreadable,
     DestinationNotAllowed,
     ChannelNotAllowed,
@@ -31,7 +33,12 @@ impl Reason {
     pub fn tier(self) -> Tier {
         use Reason::*;
         match self {
-            Secret | Unreadable | DestinationNotAllowed | ChannelNotAllowed => Tier::R5,
+            Secret
+            | BlockListed
+            | DecodingBudget
+            | Unreadable
+            | DestinationNotAllowed
+            | ChannelNotAllowed => Tier::R5,
             FinancialCommitment | ManyPeople => Tier::R4,
             DoubtfulSecret | EnvFragment | PersonalData | BrandStatement | RiskyCode
             | PublicAudience | HeldEarlier => Tier::R3,

@@ -1,9 +1,11 @@
 //! What a scan reports. A finding says where a value is and never holds the value.
 
+use std::fmt;
 use std::ops::{Not, Range};
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString};
+use strum::{Display, EnumString, VariantNames};
 
 /// The sort of harm that publishing a finding could do.
 #[derive(
@@ -19,6 +21,7 @@ use strum::{Display, EnumString};
     Deserialize,
     Display,
     EnumString,
+    VariantNames,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -69,4 +72,40 @@ pub struct FieldFinding {
     pub in_key: bool,
     #[serde(flatten)]
     pub finding: Finding,
+    /// Names a secret that an admin could allow, if the scanner has a registry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<Fingerprint>,
+    /// Whether an admin has done so.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub allowed: bool,
+}
+
+impl FieldFinding {
+    pub fn new(field: String, in_key: bool, finding: Finding) -> Self {
+        Self {
+            field,
+            in_key,
+            finding,
+            fingerprint: None,
+            allowed: false,
+        }
+    }
+}
+
+/// Names a value without giving it away.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Fingerprint(#[serde(with = "hex")] pub [u8; 16]);
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&hex::encode(self.0))
+    }
+}
+
+impl FromStr for Fingerprint {
+    type Err = hex::FromHexError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        hex::FromHex::from_hex(text).map(Self)
+    }
 }

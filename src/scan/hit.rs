@@ -39,6 +39,8 @@ pub enum Evidence {
     Shape,
     /// Its own shape, which is known to be worth less than its label suggests.
     Rating,
+    /// The firm has said that this very value is a secret.
+    Registered,
 }
 
 /// A finding in the making. Its span is in the text that is being looked at.
@@ -57,9 +59,10 @@ impl Hit<'_> {
         self.class == Class::Secret && self.evidence < Evidence::Shape
     }
 
-    fn weight(&self) -> (bool, bool, Level, Evidence, usize) {
+    fn weight(&self) -> (bool, bool, bool, Level, Evidence, usize) {
         let is_proof = self.evidence == Evidence::Shape && self.level == Level::Certain;
         (
+            self.evidence == Evidence::Registered,
             is_proof,
             self.evidence == Evidence::Rating,
             self.level,

@@ -19,19 +19,28 @@ mod finding;
 mod hit;
 mod json;
 mod lanes;
+mod own;
 mod personal;
 mod prefilter;
 mod randomness;
 mod rules;
 mod scanner;
 mod secrets;
+mod settings;
 #[cfg(test)]
 mod tests;
 mod text;
 mod views;
 mod vocabulary;
 
-pub use self::finding::{Class, FieldFinding, Finding, Level};
+pub use self::finding::{Class, FieldFinding, Finding, Fingerprint, Level};
 pub use self::json::{redact_json, redact_text};
+pub use self::own::{Fingerprinter, Registry};
 pub use self::rules::{RuleError, RuleFile};
 pub use self::scanner::Scanner;
+pub use self::settings::{Skipped, secret_parts};
+
+/// The kind of a finding that covers text too deeply encoded to be searched.
+pub const DECODING_BUDGET: &str = views::DECODING_BUDGET.id;
+/// The kind of a finding that is on one of the firm's block-lists.
+pub const BLOCK_LISTED: &str = own::BLOCK_LISTED.id;

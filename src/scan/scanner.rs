@@ -1,8 +1,11 @@
 //! Runs the detectors over the views of a text.
 
+use std::sync::Arc;
+
 use super::echo::{Echoes, Sightings};
-use super::finding::{Class, Finding};
+use super::finding::{Class, Finding, Fingerprint};
 use super::hit::{self, Hit, Kind};
+use super::own::{self, BlockList, Patterns, Registry};
 use super::rules::{self, Entry, RuleError, RuleFile};
 use super::secrets::{self, Secrets};
 use super::views::{self, Coverage};
@@ -29,6 +32,9 @@ pub(super) const BUILT_IN: &[RuleFile] = &built_in!(
     "patterns/web.toml"
 );
 
+/// The rule for pubgate's own tokens, which nobody can allow.
+const OWN_TOKEN: &str = "pubgate_token";
+
 /// Which detectors a scan runs.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Scope {
@@ -37,33 +43,60 @@ pub(super) enum Scope {
 }
 
 /// The rules and detectors. Build one and share it: scanning needs only `&self`.
+#[derive(Clone)]
 pub struct Scanner {
-    secrets: Secrets,
+    secrets: Arc<Secrets>,
+    patterns: Arc<Patterns>,
+    block_list: Arc<BlockList>,
+    registry: Option<Arc<Registry>>,
     fingerprint: [u8; 32],
 }
 
 impl Scanner {
     /// A scanner with the rules in `patterns/`.
     pub fn built_in() -> Self {
-        Self::with_rules(&[]).expect("the built-in rules are valid")
+        let rules = rules::load(BUILT_IN, kinds().map(|kind| kind.id))
+            .expect("the built-in rules are valid");
+        let texts = BUILT_IN.iter().map(|file| file.text);
+        Self {
+            secrets: Arc::new(Secrets::new(rules)),
+            patterns: Arc::default(),
+            block_list: Arc::default(),
+            registry: None,
+            fingerprint: hash(
+                [0; 32],
+                texts.chain([vocabulary::SOURCE, env!("CARGO_PKG_VERSION")]),
+            ),
+        }
     }
 
-    /// A scanner with the built-in rules and those in `extra`.
-    pub fn with_rules(extra: &[RuleFile]) -> Result<Self, RuleError> {
-        let files = [BUILT_IN, extra].concat();
-        let rules = rules::load(&files, kinds().map(|kind| kind.id))?;
-
-        let mut hasher = blake3::Hasher::new();
-        let texts = files.iter().map(|file| file.text);
-        for text in texts.chain([vocabulary::SOURCE, env!("CARGO_PKG_VERSION")]) {
-            hasher
-                .update(&(text.len() as u64).to_le_bytes())
-                .update(text.as_bytes());
-        }
+    /// This scanner with a firm's own rule files and block-lists.
+    pub fn with_own(self, rules: &[RuleFile], block_lists: &[RuleFile]) -> Result<Self, RuleError> {
+        let built_in = self
+            .secrets
+            .rules()
+            .iter()
+            .map(|rule| rule.entry.id.as_str());
         Ok(Self {
-            secrets: Secrets::new(rules),
-            fingerprint: hasher.finalize().into(),
+            patterns: Arc::new(Patterns::load(
+                rules,
+                built_in.chain(kinds().map(|kind| -> &str { kind.id })),
+            )?),
+            block_list: Arc::new(BlockList::load(block_lists)?),
+            fingerprint: hash(
+                self.fingerprint,
+                rules.iter().chain(block_lists).map(|file| file.text),
+            ),
+            ..self
         })
+    }
+
+    /// This scanner with a firm's registered secrets and allowed values. The rules are shared.
+    pub fn with_registry(&self, registry: Registry) -> Self {
+        Self {
+            registry: Some(Arc::new(registry)),
+            ..self.clone()
+        }
     }
 
     /// Everything found in a text, by position. Findings of one class never overlap.
@@ -84,7 +117,8 @@ impl Scanner {
     /// What a kind of finding is, in a few words.
     pub fn describe(&self, kind: &str) -> Option<&str> {
         let of_rule = self.entry(kind).map(|entry| entry.description.as_str());
-        of_rule.or_else(|| {
+        let of_own_rule = || Some(self.patterns.entry(kind)?.description.as_str());
+        of_rule.or_else(of_own_rule).or_else(|| {
             kinds()
                 .find(|known| known.id == kind)
                 .map(|known| known.description)
@@ -93,7 +127,18 @@ impl Scanner {
 
     /// Where to revoke or replace a secret of this kind, if a rule says so.
     pub fn where_to_rotate(&self, kind: &str) -> Option<&str> {
-        self.entry(kind).map(|entry| entry.rotate.as_str())
+        let of_rule = self.entry(kind).map(|entry| entry.rotate.as_str());
+        of_rule.or_else(|| self.patterns.entry(kind)?.rotate.as_deref())
+    }
+
+    /// The fingerprint of a finding in `text` and whether it is allowed, if it ever could be.
+    pub(super) fn identify(&self, text: &str, finding: &Finding) -> Option<(Fingerprint, bool)> {
+        let is_ours = finding.kind == own::REGISTERED.id || finding.kind == OWN_TOKEN;
+        let registry = self
+            .registry
+            .as_ref()
+            .filter(|_| finding.class == Class::Secret && !is_ours)?;
+        Some(registry.identify(text.get(finding.span())?))
     }
 
     fn entry(&self, id: &str) -> Option<&Entry> {
@@ -120,14 +165,24 @@ impl Scanner {
         scope: Scope,
         sightings: &mut Sightings<'s>,
     ) -> Vec<Hit<'s>> {
+        // What a firm adds has no anchors.
+        let has_secrets = self
+            .registry
+            .as_ref()
+            .is_some_and(|registry| registry.has_secrets());
         let coverage = match scope {
-            Scope::Secrets => Coverage::NearAnchors,
-            Scope::Everything => Coverage::Everywhere,
+            Scope::Secrets if self.patterns.is_empty() && !has_secrets => Coverage::NearAnchors,
+            Scope::Secrets | Scope::Everything => Coverage::Everywhere,
         };
         views::search(text, coverage, |view, notes| {
             self.secrets.detect(view, notes);
             let hits = &mut notes.hits;
+            self.patterns.detect(view.content, hits);
+            if let Some(registry) = &self.registry {
+                registry.detect(view.content, hits);
+            }
             if scope == Scope::Everything {
+                self.block_list.detect(view.content, hits);
                 secrets::detect_env_fragments(view.content, hits);
                 personal::detect(view.content, hits);
             }
@@ -151,5 +206,15 @@ fn kinds() -> impl Iterator<Item = &'static Kind> {
         .iter()
         .chain(personal::KINDS)
         .copied()
-        .chain([&views::DECODING_BUDGET])
+        .chain([
+            &views::DECODING_BUDGET,
+            &own::REGISTERED,
+            &own::BLOCK_LISTED,
+        ])
+}
+
+fn hash<'t>(so_far: [u8; 32], texts: impl Iterator<Item = &'t str>) -> [u8; 32] {
+    texts.fold(so_far, |so_far, text| {
+        blake3::keyed_hash(&so_far, text.as_bytes()).into()
+    })
 }

@@ -9,10 +9,23 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, PgConnection, Row};
 
 use super::Store;
-use crate::config::DataDir;
+use crate::config::{DataDir, suggestion};
 
 static MIGRATOR: Migrator = sqlx::migrate!();
 
+const URL_OPTIONS: [&str; 11] = [
+    "sslmode",
+    "sslrootcert",
+    "sslcert",
+    "sslkey",
+    "host",
+    "hostaddr",
+    "port",
+    "dbname",
+    "user",
+    "password",
+    "options",
+];
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Every query here is a walk along an index. A queue is often empty when it is planned and full a
@@ -40,6 +53,16 @@ impl Database {
                 "PUBGATE_DATABASE_URL is not a Postgres URL; write it as \
                  postgres://USER:PASSWORD@HOST:5432/DATABASE, with special characters percent-encoded",
             )?;
+        // The driver would pass over `sslmod=verify-full`, and connect without TLS.
+        let query = url.split_once('?').map_or("", |(_, query)| query);
+        for (option, _) in url::form_urlencoded::parse(query.as_bytes()) {
+            ensure!(
+                URL_OPTIONS.contains(&&*option),
+                "PUBGATE_DATABASE_URL has an option that pubgate does not know; remove it. The options are {}{}",
+                URL_OPTIONS.join(", "),
+                suggestion(&option, URL_OPTIONS)
+            );
+        }
         let place = match options.get_socket() {
             Some(folder) => folder.display().to_string(),
             None => format!("{}:{}", options.get_host(), options.get_port()),

@@ -4,6 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::switches::is_stopped;
 use super::verdicts::HOLD;
 use super::{Agent, Decision, Person, Principal, Result, Sealed, Store};
 use crate::draft::{Action, ActionHash, AgentId, DraftId, Lane, Receipt, State, Tier, Verdict};
@@ -85,6 +86,11 @@ impl Draft {
         Lane::new(&self.destination, self.channel.as_deref())
     }
 
+    /// As many as an agent or a browser can be expected to take.
+    pub fn first_findings(&self) -> &[FieldFinding] {
+        &self.findings[..self.findings.len().min(1000)]
+    }
+
     pub fn needs_two_people(&self) -> bool {
         self.tier.is_some_and(Tier::needs_two_people)
     }
@@ -150,10 +156,12 @@ struct Row {
     draft: Draft,
     sealed_findings: Option<Vec<u8>>,
     sealed_report: Option<Vec<u8>>,
+    /// Why a cleared draft cannot leave right now.
+    obstacle: Option<String>,
 }
 
 macro_rules! select_drafts {
-    ($more_columns:literal, $rest:literal) => {
+    ($more_columns:expr, $rest:literal) => {
         concat!(
             "SELECT d.id, a.name AS agent, destination, channel, state, tier, reasons, action_hash, created_at,
                     CASE state WHEN 'held' THEN expires_at END AS expires_at, attempts",
@@ -167,7 +175,11 @@ macro_rules! select_drafts {
 impl Store {
     pub async fn draft(&self, viewer: Viewer<'_>, id: DraftId) -> Result<Option<Draft>> {
         let row: Option<Row> = sqlx::query_as(select_drafts!(
-            ", sealed_findings, sealed_report",
+            concat!(
+                ", sealed_findings, sealed_report, CASE WHEN state <> 'cleared' THEN NULL WHEN ",
+                is_stopped!(),
+                " THEN 'stopped' ELSE (SELECT trouble_code FROM paused_lanes p WHERE p.lane = d.lane AND until > now()) END AS obstacle"
+            ),
             "JOIN revisions r ON r.draft_id = d.id AND r.revision = d.revision
              LEFT JOIN attempts t ON t.draft_id = d.id AND t.number = d.attempts
              WHERE d.id = $1 AND (agent_id = $2 OR d.tenant = ANY($3))"
@@ -181,6 +193,7 @@ impl Store {
             mut draft,
             sealed_findings,
             sealed_report,
+            obstacle,
         }) = row
         else {
             return Ok(None);
@@ -191,6 +204,17 @@ impl Store {
         draft.report = self
             .open_optional(Sealed::Report, id.0, sealed_report)?
             .unwrap_or_default();
+        if let Some(code) = obstacle.filter(|_| draft.report.problem.is_none()) {
+            let detail = if code == "stopped" {
+                "It waits until an admin resumes sending."
+            } else {
+                "It waits behind an earlier draft."
+            };
+            draft.report.problem = Some(Problem {
+                code,
+                detail: detail.to_owned(),
+            });
+        }
         if draft.verdict() == Some(Verdict::Review) {
             draft.decisions = self.standing_decisions(id).await?;
         }

@@ -3,6 +3,11 @@
 use super::{Result, Store};
 use crate::config::TENANT;
 
+/// Names one combination of rules, destinations and grants.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, sqlx::Type)]
+#[sqlx(transparent)]
+pub struct PolicyId([u8; 32]);
+
 /// The config that a gateway was last started with.
 #[derive(sqlx::FromRow)]
 pub struct Served {
@@ -12,30 +17,31 @@ pub struct Served {
 }
 
 impl Store {
-    /// Puts this policy in force and returns its generation. Open drafts of an earlier generation
-    /// are judged again before they can leave, and nodes of an earlier one stop sending.
-    pub async fn adopt_policy(&self, policy: &[u8]) -> Result<i32> {
-        let generation = sqlx::query_scalar(
-            "WITH before AS (SELECT generation FROM installation FOR UPDATE),
-             adopted AS (
-                UPDATE installation i
-                SET generation = i.generation + (policy_fingerprint IS DISTINCT FROM $1)::int,
-                    policy_fingerprint = $1
-                FROM before RETURNING i.generation, i.generation <> before.generation AS changed),
-             logged AS (
-                INSERT INTO events (tenant, kind, detail)
-                SELECT $2, 'policy.adopted', jsonb_build_object('generation', generation) FROM adopted WHERE changed)
-             SELECT generation FROM adopted",
+    /// Puts this policy in force. Open drafts that were judged under another are judged again
+    /// before they can leave, and nodes with another stop sending.
+    pub async fn adopt_policy(&self, policy: &[u8]) -> Result<PolicyId> {
+        let id = PolicyId(self.fingerprint("policy", policy));
+        sqlx::query(
+            "WITH adopted AS (
+                UPDATE installation SET generation = generation + 1, policy_fingerprint = $1
+                WHERE policy_fingerprint IS DISTINCT FROM $1 RETURNING generation)
+             INSERT INTO events (tenant, kind, detail)
+             SELECT $2, 'policy.adopted', jsonb_build_object('generation', generation) FROM adopted",
         )
-        .bind(self.fingerprint("policy", policy))
-        .bind(TENANT);
-        Ok(generation.fetch_one(&self.pool).await?)
+        .bind(id)
+        .bind(TENANT)
+        .execute(&self.pool)
+        .await?;
+        Ok(id)
     }
 
-    pub async fn generation(&self) -> Result<i32> {
-        Ok(sqlx::query_scalar("SELECT generation FROM installation")
-            .fetch_one(&self.pool)
-            .await?)
+    /// The generation in force, and the policy that it belongs to.
+    pub async fn in_force(&self) -> Result<(i32, Option<PolicyId>)> {
+        Ok(
+            sqlx::query_as("SELECT generation, policy_fingerprint FROM installation")
+                .fetch_one(&self.pool)
+                .await?,
+        )
     }
 
     pub async fn served(&self) -> Result<Served> {

@@ -14,6 +14,7 @@ use super::{Agent, Result, Sealed, Store, column};
 use crate::draft::{Action, AgentId, DraftId, Lane, State, TokenId};
 use crate::policy::Judgement;
 
+#[derive(Clone)]
 pub struct NewDraft {
     pub id: DraftId,
     pub agent: Agent,
@@ -38,7 +39,11 @@ pub struct SealedDraft {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Admission {
-    Stored(DateTime<Utc>),
+    /// `may_wait` is set while any stop or pause is in force.
+    Stored {
+        at: DateTime<Utc>,
+        may_wait: bool,
+    },
     /// It repeats this earlier request.
     Joined(DraftId),
     /// Its idempotency key was used for another request.
@@ -47,6 +52,8 @@ pub enum Admission {
         retry_after: Duration,
     },
     TokenRevoked,
+    /// Its verdict is from rules that are no longer in force.
+    Outdated,
 }
 
 #[derive(sqlx::FromRow)]
@@ -56,6 +63,8 @@ struct Usage {
     drafts: i64,
     seconds_until_room: i32,
     now: DateTime<Utc>,
+    generation: i32,
+    may_wait: bool,
 }
 
 type Earlier = HashMap<[u8; 32], ([u8; 32], DraftId)>;
@@ -103,6 +112,13 @@ impl Store {
             match earlier.get(&new.key_hash) {
                 Some((request, id)) if *request == new.request_hash => Admission::Joined(*id),
                 Some(_) => Admission::KeyReused,
+                None if new
+                    .verdict
+                    .as_ref()
+                    .is_some_and(|verdict| verdict.generation != usage.generation) =>
+                {
+                    Admission::Outdated
+                }
                 None if usage.drafts + *added >= i64::from(new.draft.drafts_per_hour) => {
                     Admission::OverBudget {
                         retry_after: Duration::from_secs(
@@ -113,7 +129,10 @@ impl Store {
                 None => {
                     *added += 1;
                     earlier.insert(new.key_hash, (new.request_hash, new.draft.id));
-                    Admission::Stored(usage.now)
+                    Admission::Stored {
+                        at: usage.now,
+                        may_wait: usage.may_wait,
+                    }
                 }
             }
         };
@@ -121,7 +140,7 @@ impl Store {
 
         let outcomes = || batch.iter().zip(&admissions);
         let stored: Vec<_> = outcomes()
-            .filter(|(_, admission)| matches!(admission, Admission::Stored(_)))
+            .filter(|(_, admission)| matches!(admission, Admission::Stored { .. }))
             .map(|(new, _)| new)
             .collect();
         if !stored.is_empty() {
@@ -153,7 +172,8 @@ async fn usage_by_valid_token(
     batch: &[SealedDraft],
 ) -> Result<Vec<Usage>> {
     let usage = sqlx::query_as(
-        "SELECT t.id AS token, t.agent_id AS agent, used.*, now()
+        "SELECT t.id AS token, t.agent_id AS agent, used.*, now(), (SELECT generation FROM installation),
+                EXISTS (SELECT FROM switches) OR EXISTS (SELECT FROM paused_lanes WHERE until > now()) AS may_wait
          FROM tokens t, LATERAL (
             SELECT coalesce(sum(drafts), 0) AS drafts,
                    ceil(3600 - extract(epoch FROM now() - coalesce(min(minute), now())))::int AS seconds_until_room
@@ -167,12 +187,16 @@ async fn usage_by_valid_token(
 }
 
 /// A key always names its draft. Without one, a request repeats an identical draft that still
-/// waits for its verdict or a person, or that is fresh and still the agent's latest in that lane.
+/// waits for its verdict or a person, or that is the agent's latest in that lane and either fresh or
+/// still on its way. One that failed, or was blocked under former rules, gets another chance.
 async fn earlier_requests(connection: &mut PgConnection, batch: &[SealedDraft]) -> Result<Earlier> {
     let rows: Vec<([u8; 32], [u8; 32], DraftId)> = sqlx::query_as(
         "SELECT key_hash, request_hash, draft_id FROM requests r
          WHERE key_hash = ANY($1) AND (key_hash <> request_hash OR (
-            SELECT d.state <= 'held' OR d.created_at > now() - interval '30 seconds' AND NOT EXISTS (
+            SELECT d.state <= 'held'
+                OR d.created_at > now() - CASE WHEN d.finished_at IS NULL THEN interval '1 hour' ELSE interval '30 seconds' END
+               AND d.state <> 'failed' AND (d.state <> 'blocked' OR d.generation = (SELECT generation FROM installation))
+               AND NOT EXISTS (
                 SELECT FROM drafts later WHERE later.id > d.id AND later.agent_id = d.agent_id AND later.lane = d.lane)
             FROM drafts d WHERE d.id = r.draft_id))",
     )

@@ -12,6 +12,7 @@ mod events;
 mod flows;
 mod installation;
 mod intake;
+mod registry;
 mod sending;
 mod switches;
 mod tokens;
@@ -34,8 +35,9 @@ pub use decisions::{Decided, Decision, NewDecision};
 pub use drafts::{Draft, Listing, Problem, Viewer};
 pub use events::Event;
 pub use flows::Flow;
-pub use installation::Served;
+pub use installation::{PolicyId, Served};
 pub use intake::{Admission, NewDraft, SealedDraft};
+pub use registry::Allowance;
 pub use sending::{Attempt, Ending, LEASE};
 pub use switches::{Scope, Switch};
 pub use tokens::{Agent, Holder, Person, Principal, Purpose};
@@ -81,6 +83,8 @@ enum Sealed {
     Report = 4,
     Checkpoint = 5,
     TotpSeed = 6,
+    SecretName = 7,
+    AllowanceReason = 8,
 }
 
 impl Sealed {

@@ -8,24 +8,24 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::drafts::{Problem, Report};
-use super::{Result, Sealed, Store, column};
+use super::switches::is_stopped;
+use super::{PolicyId, Result, Sealed, Store, column};
 use crate::draft::{Action, DraftId, Lane, Outcome, State};
 
 pub const LEASE: Duration = Duration::from_secs(8);
 
-/// The last check: whether draft `d` may leave right now, through a node of generation `$1`.
+/// The last check: whether draft `d` may leave right now, through a node with the policy `$1`.
 macro_rules! may_leave {
     () => {
-        "d.generation = $1 AND $1 = (SELECT generation FROM installation)
+        concat!(
+            "d.generation = (SELECT generation FROM installation WHERE policy_fingerprint = $1)
          AND (d.expires_at IS NULL OR d.expires_at > now())
          AND EXISTS (
             SELECT FROM tokens t JOIN agents a ON a.id = t.agent_id
-            WHERE t.id = d.token_id AND t.revoked_at IS NULL AND NOT EXISTS (
-                SELECT FROM switches s WHERE CASE s.scope
-                    WHEN 'tenant' THEN s.name = d.tenant
-                    WHEN 'agent' THEN s.name = a.name
-                    WHEN 'destination' THEN s.name = d.destination
-                    ELSE true END))"
+            WHERE t.id = d.token_id AND t.revoked_at IS NULL AND NOT ",
+            is_stopped!(),
+            ")"
+        )
     };
 }
 
@@ -71,10 +71,19 @@ impl Store {
         Ok(busy.bind(lanes).fetch_all(&self.pool).await?)
     }
 
+    /// The lanes that wait for their destination, each with the code of its trouble.
+    pub async fn paused_lanes(&self) -> Result<Vec<(String, String)>> {
+        Ok(sqlx::query_as(
+            "SELECT lane, trouble_code FROM paused_lanes WHERE until > now() ORDER BY lane",
+        )
+        .fetch_all(&self.pool)
+        .await?)
+    }
+
     /// Runs the last check on the lane's next drafts, and begins an attempt at each that passes.
     pub async fn begin_attempts(
         &self,
-        generation: i32,
+        policy: PolicyId,
         lane: &Lane,
         limit: usize,
     ) -> Result<Vec<Attempt>> {
@@ -95,7 +104,7 @@ impl Store {
              SELECT id, attempts, destination, 0::float8 AS age_seconds, sealed_action, sealed_checkpoint
              FROM begun JOIN revisions r ON draft_id = id AND r.revision = begun.revision"
         ))
-        .bind(generation)
+        .bind(policy)
         .bind(lane)
         .bind(row_limit(limit))
         .bind(LEASE);
@@ -118,7 +127,7 @@ impl Store {
     /// Stores an adapter's progress and repeats the last check. False means: write nothing more.
     pub async fn save_checkpoint(
         &self,
-        generation: i32,
+        policy: PolicyId,
         draft: DraftId,
         attempt: i32,
         checkpoint: &Value,
@@ -127,7 +136,7 @@ impl Store {
             "UPDATE drafts d SET sealed_checkpoint = $4 WHERE id = $2 AND attempts = $3 AND state = 'sending' RETURNING ",
             may_leave!()
         ))
-        .bind(generation)
+        .bind(policy)
         .bind(draft)
         .bind(attempt)
         .bind(self.seal(Sealed::Checkpoint, draft.0, checkpoint));
@@ -181,8 +190,9 @@ impl Store {
                 UPDATE attempts a SET finished_at = now(), trouble_code = m.trouble_code, sealed_report = report
                 FROM moved m WHERE draft_id = id AND a.number = m.number),
              paused AS (
-                INSERT INTO paused_lanes SELECT lane, now() + max(lane_delay) FROM moved WHERE lane_delay IS NOT NULL GROUP BY lane
-                ON CONFLICT (lane) DO UPDATE SET until = greatest(paused_lanes.until, excluded.until))
+                INSERT INTO paused_lanes
+                SELECT lane, now() + max(lane_delay), max(trouble_code) FROM moved WHERE lane_delay IS NOT NULL GROUP BY lane
+                ON CONFLICT (lane) DO UPDATE SET until = greatest(paused_lanes.until, excluded.until), trouble_code = excluded.trouble_code)
              INSERT INTO events (tenant, kind, draft_id, action_hash, detail)
              SELECT tenant, 'draft.' || state, id, action_hash,
                     CASE WHEN trouble_code IS NOT NULL THEN jsonb_build_object('attempt', number, 'code', trouble_code) END

@@ -10,6 +10,18 @@ use super::events::NewEvent;
 use super::{Result, Store};
 use crate::draft::AgentId;
 
+/// Whether a switch covers draft `d` of agent `a`.
+macro_rules! is_stopped {
+    () => {
+        "EXISTS (SELECT FROM switches s WHERE CASE s.scope
+            WHEN 'tenant' THEN s.name = d.tenant
+            WHEN 'agent' THEN s.name = a.name
+            WHEN 'destination' THEN s.name = d.destination
+            ELSE true END)"
+    };
+}
+pub(super) use is_stopped;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display, sqlx::Type)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

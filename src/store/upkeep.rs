@@ -7,6 +7,7 @@ use crate::draft::DraftId;
 impl Store {
     /// Returns the drafts that changed: a lease ran out, nobody decided, or an approval lapsed.
     pub async fn apply_deadlines(&self) -> Result<Vec<DraftId>> {
+        self.end_expired_allowances().await?;
         let changed = sqlx::query_scalar(
             "WITH abandoned AS (
                 UPDATE drafts SET state = 'unknown' WHERE id = ANY (ARRAY(

@@ -54,13 +54,12 @@ impl Store {
         }
     }
 
-    /// New drafts first. Nothing, if `generation` is no longer in force.
+    /// Open drafts that have no verdict of `generation`, new ones first.
     pub async fn unjudged(&self, generation: i32) -> Result<Vec<Unjudged>> {
         let drafts = sqlx::query_as(
             "SELECT d.id, d.tenant, agent_id, a.name AS agent, destination, channel, lane, state, tier, action_hash, generation
              FROM drafts d JOIN agents a ON a.id = agent_id
              WHERE finished_at IS NULL AND state <= 'cleared' AND generation < $1
-               AND $1 = (SELECT generation FROM installation)
              ORDER BY generation LIMIT 64",
         );
         Ok(drafts.bind(generation).fetch_all(&self.pool).await?)

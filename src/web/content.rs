@@ -62,7 +62,7 @@ pub fn route(language: Language, draft: &Draft) -> Markup {
 
 pub fn render(language: Language, content: &Value, findings: &[FieldFinding]) -> Markup {
     let mut marks: HashMap<_, Vec<_>> = HashMap::new();
-    for found in findings {
+    for found in findings.iter().filter(|found| !found.allowed) {
         marks
             .entry((found.field.as_str(), found.in_key))
             .or_default()
@@ -153,11 +153,7 @@ mod tests {
             start,
             end,
         };
-        FieldFinding {
-            field: field.into(),
-            in_key: false,
-            finding,
-        }
+        FieldFinding::new(field.into(), false, finding)
     }
 
     #[test]

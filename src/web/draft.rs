@@ -15,7 +15,8 @@ use super::layout::{self, Failure, badge};
 use super::session::Session;
 use super::words::Language;
 use crate::draft::{DraftId, State};
-use crate::operations::{Choice, Dossier, Error, Gateway, Until};
+use crate::operations::{Choice, Dossier, Engine, Error, Gateway, Until};
+use crate::scan::{Class, FieldFinding};
 use crate::store::Draft;
 
 /// Most deliveries end within this, so the page after a decision can show the result.
@@ -121,7 +122,7 @@ async fn page(
     let marks = if draft.state == State::Blocked {
         &[]
     } else {
-        draft.findings.as_slice()
+        draft.first_findings()
     };
     let content = html! {
         a.back href="/" { "← " (language.pick("To review", "Zu prüfen")) }
@@ -130,9 +131,16 @@ async fn page(
         p.muted { (badge(language, draft.state)) " " (content::route(language, draft)) }
         (outcome(language, draft))
         (reasons(language, &dossier))
+        (secrets(gateway, language, draft))
         @if action.content.is_object() {
             section.card {
-                h2 { (language.pick("Content", "Inhalt")) }
+                h2 {
+                    (language.pick("Content", "Inhalt"))
+                    @if let Some(audience) = dossier.audience { " " span.badge.calm { (language.pick("Readers: ", "Leserkreis: ")) (language.audience(audience)) } }
+                }
+                @if !marks.is_empty() && marks.len() < draft.findings.len() {
+                    p.notice.warn { (language.pick("Not every finding is marked. Marked: ", "Nicht alle Funde sind markiert. Markiert: ")) (marks.len()) " / " (draft.findings.len()) }
+                }
                 (content::render(language, &action.content, marks))
             }
         }
@@ -188,6 +196,38 @@ fn reasons(language: Language, Dossier { draft, action, .. }: &Dossier) -> Marku
                 }
                 @if let Some(time) = action.publish_at { dt { (language.pick("Scheduled", "Geplant")) } dd { (language.time(time)) } }
                 @if !action.labels.is_empty() { dt { (language.pick("The agent’s labels", "Angaben des Agenten")) } dd { (action.labels.join(", ")) } }
+            }
+        }
+    }
+}
+
+/// What to rotate, and what an admin needs in order to allow a false alarm.
+fn secrets(gateway: &Gateway, language: Language, draft: &Draft) -> Markup {
+    const MOST_SHOWN: usize = 50;
+    let rulebook = gateway.engine.as_ref().map(Engine::rulebook);
+    let scanner = rulebook.as_ref().map(|rulebook| &rulebook.scanner);
+    let found: Vec<_> = draft
+        .findings
+        .iter()
+        .filter(|found| found.finding.class == Class::Secret)
+        .take(MOST_SHOWN)
+        .collect();
+    html! {
+        @if !found.is_empty() {
+            dl.card.reasons #secrets {
+                @for FieldFinding { field, finding, fingerprint, allowed, .. } in found {
+                    dt { (scanner.and_then(|scanner| scanner.describe(&finding.kind)).unwrap_or(&finding.kind)) " " code { (field) } }
+                    @if *allowed {
+                        dd { (language.pick("An admin has allowed this value.", "Dieser Wert wurde als unbedenklich zugelassen.")) }
+                    } @else {
+                        @if let Some(place) = scanner.and_then(|scanner| scanner.where_to_rotate(&finding.kind)) {
+                            dd { (language.pick("Replace it: ", "Erneuern: ")) (place) }
+                        }
+                        @if let Some(fingerprint) = fingerprint {
+                            dd { (language.pick("A false alarm? An admin can run ", "Fehlalarm? Die IT kann den Wert zulassen: ")) code { "pubgate allow add " (fingerprint) } }
+                        }
+                    }
+                }
             }
         }
     }

@@ -39,7 +39,12 @@ pub fn router() -> Router<Arc<Gateway>> {
         .route("/drafts/{id}/settle", post(draft::settle))
         .route("/sign-in", get(sign_in::form).post(sign_in::with_password))
         // A link checker's HEAD must not use the link up.
-        .route("/sign-in/{link}", get(sign_in::with_link).head(async || ()))
+        .route(
+            "/sign-in/{link}",
+            get(sign_in::open_link)
+                .post(sign_in::with_link)
+                .head(async || ()),
+        )
         .route("/sign-out", post(sign_in::sign_out))
         .route(
             "/style.css",

@@ -60,6 +60,7 @@ async fn list(
         held,
         unknown,
         stopped,
+        paused,
     } = overview;
     let tabs = [
         (
@@ -88,6 +89,7 @@ async fn list(
             }
         }
         @for switch in &stopped { p.notice.warn { (language.stopped(switch)) } }
+        @for (lane, code) in &paused { p.notice.warn { strong { (lane) ": " } (language.problem(code)) } }
         @if drafts.is_empty() {
             p.card.empty {
                 (match listing {

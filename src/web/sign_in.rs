@@ -55,6 +55,30 @@ pub async fn with_password(
     )
 }
 
+/// Chats and mail scanners open links by themselves, so it takes a click, unless none of them can
+/// reach this address.
+pub async fn open_link(
+    gateway: State<Arc<Gateway>>,
+    language: Language,
+    link: Path<String>,
+) -> Response {
+    if ["http://127.0.0.1:", "http://localhost:", "http://[::1]:"]
+        .iter()
+        .any(|local| gateway.public_url.starts_with(local))
+    {
+        return with_link(gateway, language, link).await;
+    }
+    let title = language.pick("Sign in", "Anmelden");
+    let form = html! {
+        form.card.narrow method="post" {
+            h1 { (title) }
+            p { (language.pick("This link works once.", "Dieser Link gilt nur einmal.")) }
+            button.primary { (title) }
+        }
+    };
+    layout::page(language, None, title, &form).into_response()
+}
+
 pub async fn with_link(
     State(gateway): State<Arc<Gateway>>,
     language: Language,

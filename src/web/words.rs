@@ -9,6 +9,7 @@ use axum::http::request::Parts;
 use chrono::{DateTime, Utc};
 use maud::{Markup, html};
 
+use crate::config::Audience;
 use crate::draft::State;
 use crate::policy::Reason;
 use crate::scan::{Class, Finding};
@@ -78,7 +79,11 @@ impl Language {
                 ("Secret", "It held a key or password, which has been removed and should be replaced."),
                 ("Zugangsdaten", "Enthielt einen Schlüssel oder ein Passwort. Der Wert wurde entfernt und sollte erneuert werden."),
             ),
-            Reason::Unreadable => self.pick(("Unreadable", "Part of it could not be scanned."), ("Nicht lesbar", "Ein Teil ließ sich nicht prüfen.")),
+            Reason::BlockListed => self.pick(
+                ("Confidential term", "It held a term from the company’s block-list."),
+                ("Vertraulicher Begriff", "Enthielt einen Begriff von der Sperrliste des Unternehmens."),
+            ),
+            Reason::DecodingBudget | Reason::Unreadable => self.pick(("Unreadable", "Part of it could not be scanned."), ("Nicht lesbar", "Ein Teil ließ sich nicht prüfen.")),
             Reason::DestinationNotAllowed => self.pick(
                 ("Destination not allowed", "The agent may no longer send this there."),
                 ("Ziel nicht erlaubt", "Der Agent darf das nicht mehr dorthin senden."),
@@ -114,6 +119,14 @@ impl Language {
                 ("Held earlier", "It needed review before the settings changed."),
                 ("Zuvor angehalten", "Vor der letzten Änderung der Einstellungen war eine Prüfung nötig."),
             ),
+        }
+    }
+
+    pub fn audience(self, audience: Audience) -> &'static str {
+        match audience {
+            Audience::Internal => self.pick("internal", "intern"),
+            Audience::External => self.pick("outside the company", "außerhalb des Unternehmens"),
+            Audience::Public => self.pick("public", "öffentlich"),
         }
     }
 
@@ -153,6 +166,7 @@ impl Language {
                 "It could not be read back.",
                 "Das Ergebnis ließ sich nicht nachlesen.",
             ),
+            "stopped" => self.pick("Sending is stopped.", "Der Versand ist angehalten."),
             "halted" | "not_published" => {
                 self.pick("It is not published yet.", "Noch nicht veröffentlicht.")
             }

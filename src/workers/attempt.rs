@@ -13,21 +13,26 @@ use tokio::time::sleep;
 use crate::destinations::{Adapter, Delivery, Progress};
 use crate::draft::{Outcome, Trouble};
 use crate::operations::Gateway;
-use crate::store::{Attempt, Batcher, Ending, LEASE};
+use crate::store::{Attempt, Batcher, Ending, LEASE, PolicyId};
 
 const MAX_BACKOFF: Duration = Duration::from_secs(60);
 
 pub struct Courier {
     pub gateway: Arc<Gateway>,
+    pub policy: PolicyId,
     endings: Batcher<Ending, ()>,
 }
 
 impl Courier {
-    pub fn new(gateway: Arc<Gateway>) -> Self {
+    pub fn new(gateway: Arc<Gateway>, policy: PolicyId) -> Self {
         let endings = gateway
             .store
             .batcher(|store, endings| async move { store.end_attempts(endings).await });
-        Self { gateway, endings }
+        Self {
+            gateway,
+            policy,
+            endings,
+        }
     }
 
     pub fn adapter(&self, destination: &str) -> Option<&dyn Adapter> {
@@ -39,13 +44,6 @@ impl Courier {
                 .get(destination)?
                 .as_ref(),
         )
-    }
-
-    pub fn generation(&self) -> i32 {
-        self.gateway
-            .engine
-            .as_ref()
-            .map_or(0, |engine| engine.generation)
     }
 
     /// Returns whether the destination was available.
@@ -65,15 +63,16 @@ impl Courier {
                 "The stored draft cannot be decrypted.",
             )),
         };
-        self.record(&attempt, &outcome).await;
-        !matches!(outcome, Outcome::Unavailable(..))
+        let available = !matches!(outcome, Outcome::Unavailable(..));
+        self.record(&attempt, outcome).await;
+        available
     }
 
     pub async fn reconcile(&self, attempt: Attempt) {
         if let Some((adapter, delivery)) = self.prepare(&attempt)
             && let Some(outcome) = adapter.find(&delivery).await
         {
-            self.record(&attempt, &outcome).await;
+            self.record(&attempt, outcome).await;
         }
     }
 
@@ -90,24 +89,27 @@ impl Courier {
     }
 
     /// Outlasts a database outage, because only this task knows the outcome.
-    async fn record(&self, attempt: &Attempt, outcome: &Outcome) {
-        if let Some(trouble) = outcome.trouble() {
+    async fn record(&self, attempt: &Attempt, mut outcome: Outcome) {
+        let state = outcome.state();
+        if let Some(trouble) = outcome.trouble_mut() {
+            // The agent reads this, and an error page may repeat the credential that it was sent.
+            trouble.detail = self.gateway.without_secrets(&trouble.detail);
             tracing::warn!(
                 draft.id = %attempt.draft,
-                draft.state = %outcome.state(),
+                draft.state = %state,
                 destination = attempt.destination,
                 code = trouble.code,
                 "An attempt to deliver met trouble."
             );
         }
         let delay = match outcome {
-            Outcome::Unavailable(_, Some(asked)) => *asked,
+            Outcome::Unavailable(_, Some(asked)) => asked,
             _ => backoff(attempt.number),
         };
         let ending = self
             .gateway
             .store
-            .seal_ending(attempt.draft, attempt.number, outcome, delay);
+            .seal_ending(attempt.draft, attempt.number, &outcome, delay);
         let mut pause = Duration::from_millis(100);
         while let Err(error) = self.endings.call(ending.clone()).await {
             tracing::error!(draft.id = %attempt.draft, %error, "Cannot record an outcome. Until it is, the draft counts as unknown.");
@@ -155,7 +157,7 @@ impl Progress for Lease<'_> {
         let store = &self.courier.gateway.store;
         store
             .save_checkpoint(
-                self.courier.generation(),
+                self.courier.policy,
                 self.attempt.draft,
                 self.attempt.number,
                 &checkpoint,

@@ -65,7 +65,7 @@ async fn run_lane(courier: Arc<Courier>, lane: Lane, mut pace: Option<Pace>) {
             () = gateway.shutdown.cancelled() => break,
             () = gateway.signals.work_in(&lane), if !may_have_work => may_have_work = true,
             () = async { if let Some(turn) = turn { sleep_until(turn).await } }, if may_have_work && room > 0 => {
-                let attempts = gateway.store.begin_attempts(courier.generation(), &lane, room).await.unwrap_or_else(|error| {
+                let attempts = gateway.store.begin_attempts(courier.policy, &lane, room).await.unwrap_or_else(|error| {
                     tracing::error!(%error, "Cannot take drafts from the queue.");
                     Vec::new()
                 });

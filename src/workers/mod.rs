@@ -20,15 +20,15 @@ const POLL: Duration = Duration::from_millis(250);
 
 /// The tasks end after shutdown is signalled, once their sends in flight have.
 pub fn spawn(gateway: &Arc<Gateway>, tasks: &TaskTracker) {
-    let Some(engine) = &gateway.engine else {
+    let Some(policy) = gateway.engine.as_ref().map(|engine| engine.policy) else {
         return;
     };
-    tasks.spawn(upkeep::run(Arc::clone(gateway), engine.generation));
+    tasks.spawn(upkeep::run(Arc::clone(gateway), policy));
     if gateway.parts.policy {
-        tasks.spawn(policy::run(Arc::clone(gateway), engine.generation));
+        tasks.spawn(policy::run(Arc::clone(gateway)));
     }
     if gateway.parts.delivery {
-        let courier = Arc::new(attempt::Courier::new(Arc::clone(gateway)));
+        let courier = Arc::new(attempt::Courier::new(Arc::clone(gateway), policy));
         delivery::spawn(&courier, tasks);
         tasks.spawn(reconciliation::run(courier));
     }

@@ -6,23 +6,24 @@ use std::sync::Arc;
 use super::{POLL, repeat};
 use crate::operations::Gateway;
 
-pub async fn run(gateway: Arc<Gateway>, generation: i32) {
-    let judge_all = async || {
-        loop {
-            let drafts = gateway.store.unjudged(generation).await?;
+pub async fn run(gateway: Arc<Gateway>) {
+    let Some(engine) = &gateway.engine else {
+        return;
+    };
+    let judge_all = || async {
+        while let Some(rulebook) = engine.refresh(&gateway.store).await? {
+            let drafts = gateway.store.unjudged(rulebook.generation).await?;
             if drafts.is_empty() {
-                return Ok(());
+                break;
             }
             for draft in drafts {
-                gateway.judge_stored(draft).await?;
+                gateway.judge_stored(Arc::clone(&rulebook), draft).await?;
             }
         }
+        Ok(())
     };
-    repeat(
-        &gateway,
-        "policy",
-        || judge_all(),
-        || tokio::time::timeout(POLL, gateway.signals.work_to_judge()),
-    )
+    repeat(&gateway, "policy", judge_all, || {
+        tokio::time::timeout(POLL, gateway.signals.work_to_judge())
+    })
     .await;
 }

@@ -7,8 +7,9 @@ use tokio::time::sleep;
 
 use super::repeat;
 use crate::operations::Gateway;
+use crate::store::PolicyId;
 
-pub async fn run(gateway: Arc<Gateway>, generation: i32) {
+pub async fn run(gateway: Arc<Gateway>, policy: PolicyId) {
     let apply_deadlines = || async {
         gateway
             .store
@@ -19,7 +20,7 @@ pub async fn run(gateway: Arc<Gateway>, generation: i32) {
         Ok(())
     };
     let sweep = || async {
-        if gateway.store.generation().await? != generation {
+        if gateway.store.in_force().await?.1 != Some(policy) {
             tracing::warn!(
                 "Another node has put a different config in force. This one sends nothing until it is restarted."
             );

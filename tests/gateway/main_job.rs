@@ -59,7 +59,7 @@ async fn drafts_are_published_blocked_approved_kept_and_logged() {
     );
 
     // A WordPress post waits, and survives `kill -9`.
-    let word = random_text(12);
+    let word = random_text(12).to_lowercase();
     let post = json!({"title": format!("Neu: {word}"), "content": format!("<p>Fragen an {EMAIL} & Team</p>"), "status": "publish"});
     let held = agent.publish("blog", post).await;
     assert_eq!(
@@ -84,7 +84,7 @@ async fn drafts_are_published_blocked_approved_kept_and_logged() {
     let live = agent.until(&held, "verified").await;
     let posts = wordpress::public_posts(&word).await;
     assert_eq!(posts.len(), 1);
-    assert_eq!(posts[0]["slug"], format!("neu-{}", word.to_lowercase()));
+    assert_eq!(posts[0]["slug"], format!("neu-{word}"));
     assert_eq!(posts[0]["link"], live["result"]["url"]);
     assert_eq!(slack.records().writes, 1);
 
@@ -140,6 +140,8 @@ async fn drafts_are_published_blocked_approved_kept_and_logged() {
             finding["kind"].as_str().unwrap()
         )
     );
+    // The export's link has the post's slug in it, and nothing else there is from a draft.
+    let export = export.replace(live["result"]["url"].as_str().unwrap(), "");
     let told = [
         first_log,
         gateway.log(),

@@ -84,6 +84,25 @@ async fn without_a_key_a_resend_joins_but_red_green_red_does_not() {
         (&again.json["id"], &again.json["joined"]),
         (&held.json["id"], &json!(true))
     );
+
+    // An agent that loses patience with a draft that cannot leave yet does not double it.
+    gateway.site.run(&["stop"]);
+    let waiting = agent.submit("notes", json!({"text": "blue"})).await;
+    assert_eq!(waiting["problem"]["code"], "stopped");
+    gateway
+        .site
+        .database()
+        .sql("UPDATE drafts SET created_at = now() - interval '10 minutes'");
+    assert_eq!(
+        agent
+            .post(
+                "/v1/drafts",
+                &json!({"destination": "notes", "content": {"text": "blue"}})
+            )
+            .await
+            .json["id"],
+        waiting["id"]
+    );
 }
 
 #[tokio::test]

@@ -211,3 +211,29 @@ async fn a_long_queue_is_paged_without_gaps() {
     let both = format!("{first}{}", open(next).await);
     assert!((0..30).all(|n| both.matches(&format!("Nummer {n}.")).count() == 1));
 }
+
+#[tokio::test]
+async fn a_link_preview_does_not_spend_a_sign_in_link() {
+    let gateway = Site::new(&format!(
+        "public_url = 'https://pubgate.example.com'\n{FOLDERS}"
+    ))
+    .start()
+    .await;
+    let link = gateway
+        .site
+        .run(&["user", "add", "rita", "--role", "reviewer"])
+        .replace("https://pubgate.example.com", &gateway.url);
+    assert!(
+        !Reply::to(http().get(&link))
+            .await
+            .headers
+            .contains_key("set-cookie")
+    );
+    assert!(
+        Reply::to(http().post(&link)).await.headers["set-cookie"]
+            .to_str()
+            .unwrap()
+            .contains("Secure")
+    );
+    assert_eq!(Reply::to(http().post(&link)).await.status, 401);
+}

@@ -19,7 +19,7 @@ async fn a_wrong_config_is_explained_before_anything_is_created() {
     let slack =
         "[destinations.team]\nkind = 'slack'\nurl = 'http://127.0.0.1:9'\nchannels = ['C1']\n";
     let pasted = random_text(30);
-    let cases: [(String, &[&str]); 9] = [
+    let cases: [(String, &[&str]); 10] = [
         ("lisen = '127.0.0.1:0'".into(), &["pubgate.toml", "line 1", "unknown key `lisen`", "Did you mean `listen`?"]),
         (format!("{slack}tokn = {{ env = 'X' }}"), &["destinations.team", "Did you mean `token`?"]),
         (format!("{slack}token = {{ env = 'X' }}\naudiance = 'internal'"), &["Did you mean `audience`?"]),
@@ -27,6 +27,7 @@ async fn a_wrong_config_is_explained_before_anything_is_created() {
         (format!("{slack}token = {{ env = 'UNSET_ONE' }}"), &["destinations.team: token", "UNSET_ONE is not set"]),
         (format!("{slack}token = {{ file = 'nowhere' }}"), &["cannot read the file", "nowhere"]),
         (format!("{slack}token = '{pasted}'"), &["token", "{ env = \"NAME\" }"]),
+        (format!("{slack}token.env = '{pasted}'"), &["token", "{ env = \"NAME\" }"]),
         ("destinations.a.kind = 'wordpres'".into(), &["unknown kind", "Did you mean `wordpress`?"]),
         (
             "destinations.a = { kind = 'wordpress', url = 'http://blog.example.com', user = 'u', password = { env = 'PATH' } }".into(),
@@ -90,6 +91,12 @@ async fn an_unreachable_database_is_named_without_its_password() {
         ],
     );
     assert!(!message.contains(&password));
+
+    let site = site.with(
+        "PUBGATE_DATABASE_URL",
+        &format!("postgres://app@127.0.0.1:{port}/shop?sslmod=verify-full"),
+    );
+    assert_mentions(&site.refusal().await, &["Did you mean `sslmode`?"]);
 }
 
 #[tokio::test]

@@ -154,3 +154,21 @@ async fn sigterm_waits_for_a_send_in_flight() {
     assert!(gateway.exit_status().await.success());
     assert_eq!(site.database().sql("SELECT state FROM drafts"), "accepted");
 }
+
+#[tokio::test]
+async fn an_error_page_that_repeats_the_credential_does_not_hand_it_to_the_agent() {
+    let fake = Fake::start().await;
+    let gateway = fake.site("").start().await;
+    fake.fail_next(Fault::Refuse(
+        404,
+        format!("Cannot POST /hook/{}", fake.token).leak(),
+    ));
+    let draft = gateway
+        .agent("bot")
+        .publish("alerts", json!({"text": "Hallo"}))
+        .await;
+    assert_eq!(
+        draft["problem"]["detail"],
+        "HTTP 404 Cannot POST /hook/[REDACTED:registered_secret]"
+    );
+}

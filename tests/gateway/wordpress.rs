@@ -69,7 +69,8 @@ async fn a_post_that_wordpress_damages_does_not_go_live() {
     let (_gateway, agent, reviewer) = start(30, wordpress::password()).await;
     let word = random_text(12);
     for (text, categories, lost) in [
-        ("1 < 2 > 0", json!([]), "\"2\""),
+        ("1 < 2 > 0", json!([]), "< 2 >"),
+        ("<iframe src='/film'></iframe>", json!([]), "<iframe"),
         ("x", json!([1, 4711]), "4711"),
     ] {
         let draft = approved(
@@ -143,6 +144,25 @@ async fn a_stop_between_the_two_steps_keeps_the_post_private() {
     gateway.site.run(&["resume"]);
     agent.until(&draft, "verified").await;
     assert_eq!(wordpress::all_posts(&word).await.len(), 1);
+}
+
+#[tokio::test]
+async fn an_edit_to_the_private_draft_does_not_go_live_under_the_approval() {
+    let (gateway, agent, reviewer) = start(30, wordpress::password()).await;
+    let word = random_text(12);
+    let draft = approved(&agent, &reviewer, json!({"title": format!("{word} [stall before draft]"), "content": "10 EUR", "status": "publish"})).await;
+    agent.until(&draft, "sending").await;
+    gateway.site.run(&["stop"]);
+    agent.until(&draft, "cleared").await;
+    wordpress::edit(
+        &wordpress::all_posts(&word).await[0],
+        &json!({"content": "nicht 10 EUR"}),
+    )
+    .await;
+
+    gateway.site.run(&["resume"]);
+    agent.until(&draft, "mismatch").await;
+    assert!(wordpress::public_posts(&word).await.is_empty());
 }
 
 #[tokio::test]

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use super::api::Api;
 use super::message;
-use crate::destinations::{Adapter, Delivery, Progress, first_lost, words};
+use crate::destinations::{Adapter, Delivery, Progress};
 use crate::draft::{Outcome, Receipt, Trouble};
 
 const MARKER: &str = "pubgate_draft";
@@ -30,6 +31,10 @@ pub struct Slack {
 impl Adapter for Slack {
     fn target(&self) -> &str {
         &self.api.url
+    }
+
+    fn credential(&self) -> Option<&str> {
+        Some(self.api.token.expose_secret())
     }
 
     fn pace(&self) -> Option<f64> {
@@ -182,28 +187,13 @@ fn has_marker(message: &Value, delivery: &Delivery<'_>) -> bool {
 }
 
 fn compare(delivery: &Delivery<'_>, message: &Value, receipt: Receipt) -> Outcome {
-    let sent = delivery.content;
-    // Slack turns `@name` and `#channel` into ids, and may swap an emoji's `:name:` for another.
-    let stable = |piece: &&str| !piece.contains(['@', '#']) && !piece.starts_with(':');
-    let sent_words = sent["text"]
-        .as_str()
-        .unwrap_or_default()
-        .split_whitespace()
-        .filter(stable)
-        .flat_map(words);
-    let count = |message: &Value, field: &str| message[field].as_array().map_or(0, Vec::len);
-    let difference = if !has_marker(message, delivery) {
-        "The stored message lacks this draft's marker.".to_owned()
-    } else if let Some(word) = first_lost(sent_words, message["text"].as_str().unwrap_or_default())
-    {
-        format!("The stored text differs from \"{word}\" on.")
-    } else if let Some(field) = ["blocks", "attachments"]
-        .into_iter()
-        .find(|field| count(sent, field) > 0 && count(message, field) == 0)
-    {
-        format!("The stored message has no {field}.")
+    let difference = if has_marker(message, delivery) {
+        message::difference(delivery.content, message)
     } else {
-        return Outcome::Verified(receipt);
+        Some("The stored message lacks this draft's marker.".to_owned())
     };
-    Outcome::Mismatch(receipt, Trouble::new("content_differs", difference))
+    match difference {
+        Some(difference) => Outcome::Mismatch(receipt, Trouble::new("content_differs", difference)),
+        None => Outcome::Verified(receipt),
+    }
 }

@@ -1,5 +1,7 @@
 //! What a Slack message may contain, for the Web API and webhooks alike.
 
+use std::collections::HashSet;
+
 use serde_json::{Map, Value};
 
 use crate::draft::Invalid;
@@ -42,6 +44,14 @@ pub fn check(content: &Value) -> Result<(), Invalid> {
         return Err(Invalid::new(
             "missing_field",
             "The message is empty. Add `content.text` or `content.blocks`.",
+        ));
+    }
+    if is_filled(&content["markdown_text"])
+        && (is_filled(&content["text"]) || is_filled(&content["blocks"]))
+    {
+        return Err(Invalid::new(
+            "invalid_value",
+            "Slack takes `content.markdown_text` only without `text` and `blocks`.",
         ));
     }
     for (field, limit, unit) in LIMITS {
@@ -99,4 +109,97 @@ pub fn body(content: &Value) -> Value {
             .map(|(name, value)| (name.to_owned(), value.clone()))
             .collect::<Map<_, _>>(),
     )
+}
+
+/// What the stored message has lost. Slack adds markup and regroups blocks, but keeps the words.
+pub fn difference(sent: &Value, stored: &Value) -> Option<String> {
+    let mut in_order = words(stored["text"].as_str().unwrap_or_default());
+    if let Some(word) = stable_words(&sent["text"]).find(|word| !in_order.any(|kept| kept == *word))
+    {
+        return Some(format!("The stored text differs from \"{word}\" on."));
+    }
+    let count = |message: &Value, field: &str| message[field].as_array().map_or(0, Vec::len);
+    if let Some(field) = ["blocks", "attachments"]
+        .into_iter()
+        .find(|field| count(sent, field) > 0 && count(stored, field) == 0)
+    {
+        return Some(format!("The stored message has no {field}."));
+    }
+    let kept: HashSet<_> = members(stored)
+        .into_iter()
+        .filter_map(|(_, value)| value.as_str())
+        .flat_map(words)
+        .collect();
+    let shown = [&sent["blocks"], &sent["attachments"]]
+        .into_iter()
+        .flat_map(members)
+        .filter(|(key, _)| ["text", "title", "pretext"].contains(key));
+    // Markdown's list numbers become formatting.
+    let markdown =
+        stable_words(&sent["markdown_text"]).filter(|word| word.contains(char::is_alphabetic));
+    let lost = shown
+        .flat_map(|(_, value)| stable_words(value))
+        .chain(markdown)
+        .find(|word| !kept.contains(word))?;
+    Some(format!("The stored message lacks \"{lost}\"."))
+}
+
+/// Every key and value, at any depth.
+fn members(value: &Value) -> Vec<(&str, &Value)> {
+    match value {
+        Value::Object(object) => object
+            .iter()
+            .flat_map(|(key, value)| [vec![(key.as_str(), value)], members(value)])
+            .flatten()
+            .collect(),
+        Value::Array(items) => items.iter().flat_map(members).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Slack turns `@name` and `#channel` into ids, and may rename an `:emoji:` or a code block's language.
+fn stable_words(text: &Value) -> impl Iterator<Item = &str> {
+    let is_stable = |piece: &&str| {
+        !piece.contains(['@', '#']) && !piece.starts_with(':') && !piece.starts_with("```")
+    };
+    text.as_str()
+        .unwrap_or_default()
+        .split_whitespace()
+        .filter(is_stable)
+        .flat_map(words)
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn words_lost_from_blocks_or_markdown_are_a_difference() {
+        let blocks = json!({"blocks": [{"type": "section", "text": {"type": "mrkdwn", "text": "Q&A *heute*"}}]});
+        assert_eq!(
+            difference(
+                &blocks,
+                &json!({"blocks": [{"block_id": "x", "text": {"text": "Q&amp;A *heute*"}}]})
+            ),
+            None
+        );
+        assert!(difference(&blocks, &json!({"blocks": [{"type": "divider"}]})).is_some());
+
+        let markdown = json!({"markdown_text": "1. **Fertig**"});
+        assert_eq!(
+            difference(
+                &markdown,
+                &json!({"blocks": [{"elements": [{"text": "Fertig"}]}]})
+            ),
+            None
+        );
+        assert!(difference(&markdown, &json!({"text": ""})).is_some());
+    }
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use secrecy::ExposeSecret;
 use serde_json::json;
 
 use super::api::{Api, Post};
@@ -15,6 +16,8 @@ const MARKERS_SEARCHED: usize = 20;
 
 pub struct WordPress {
     pub api: Api,
+    /// The site and the account, since an editor may publish what an author may not.
+    pub target: String,
     /// After this long, an attempt's requests are taken to have ended on the server too.
     pub settling_time: Duration,
 }
@@ -22,7 +25,11 @@ pub struct WordPress {
 #[async_trait]
 impl Adapter for WordPress {
     fn target(&self) -> &str {
-        &self.api.site
+        &self.target
+    }
+
+    fn credential(&self) -> Option<&str> {
+        Some(self.api.password.expose_secret())
     }
 
     async fn send(&self, delivery: &Delivery<'_>, progress: &dyn Progress) -> Outcome {

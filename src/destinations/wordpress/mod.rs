@@ -56,6 +56,7 @@ impl Kind for Settings {
             client: http::client(surroundings.timeout())?,
         };
         Ok(Box::new(adapter::WordPress {
+            target: format!("{} as {}", api.site, api.user),
             api,
             settling_time: surroundings.timeout() * 4,
         }))

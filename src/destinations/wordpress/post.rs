@@ -1,9 +1,8 @@
 //! What a post may contain, and whether the stored post says the same.
 
 use html5gum::{Token, Tokenizer};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use crate::destinations::{first_lost, words};
 use crate::draft::fields::{self, Field, Shape, is_filled};
 use crate::draft::{Invalid, Trouble};
 
@@ -44,67 +43,96 @@ pub fn status(content: &Value) -> &str {
 
 /// The first request: everything, but private and under `marker`.
 pub fn staged(content: &Value, marker: &str) -> Value {
-    let given = FIELDS.iter().filter(|(name, _)| !content[name].is_null());
-    let mut body: Map<_, _> = given
-        .map(|(name, _)| ((*name).to_owned(), content[name].clone()))
-        .collect();
-    body.extend([
-        ("status".to_owned(), json!("draft")),
-        ("slug".to_owned(), json!(marker)),
-    ]);
-    body.into()
+    request(content, "draft", marker)
 }
 
-/// The second request. With an empty slug, WordPress derives one from the title.
+/// The second request. It repeats the text, so that no edit made in between goes live unscanned.
+/// With an empty slug, WordPress derives one from the title.
 pub fn finishing(content: &Value) -> Value {
-    json!({"status": status(content), "slug": content["slug"].as_str().unwrap_or_default()})
+    request(
+        content,
+        status(content),
+        content["slug"].as_str().unwrap_or_default(),
+    )
+}
+
+fn request(content: &Value, status: &str, slug: &str) -> Value {
+    let given = FIELDS
+        .iter()
+        .filter(|(name, _)| !content[name].is_null())
+        .map(|(name, _)| (*name, content[name].clone()));
+    let fields = TEXTS
+        .map(|name| (name, json!("")))
+        .into_iter()
+        .chain(given)
+        .chain([("status", json!(status)), ("slug", json!(slug))]);
+    fields.collect()
 }
 
 /// Compares all but the status and slug. WordPress drops unknown ids without a word, and its
-/// filter for authors can swallow text between `<` and `>`.
+/// filter for authors removes whole elements and any text that looks like one.
 pub fn difference(sent: &Value, stored: &Value) -> Option<Trouble> {
-    let differs = |detail: String| Some(Trouble::new("content_differs", detail));
-    for (field, shape) in FIELDS
+    let differs = |(field, shape): &Field| match shape {
+        Shape::Text if TEXTS.contains(field) => {
+            let [sent, kept] = [&sent[field], &stored[field]["raw"]]
+                .map(|html| outline(html.as_str().unwrap_or_default()));
+            let from = (0..sent.len().max(kept.len()))
+                .find(|&index| sent.get(index) != kept.get(index))?;
+            let [sent, kept] = [sent, kept].map(|pieces| {
+                pieces
+                    .iter()
+                    .skip(from)
+                    .take(6)
+                    .cloned()
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            });
+            Some(format!(
+                "The stored {field} has \"{kept}\" where \"{sent}\" was sent."
+            ))
+        }
+        _ if sent[field].is_null() || ["status", "slug"].contains(field) => None,
+        Shape::Ids => {
+            let kept = stored[field].as_array().map_or(&[][..], Vec::as_slice);
+            let dropped = sent[field]
+                .as_array()?
+                .iter()
+                .find(|id| !kept.contains(id))?;
+            Some(format!("WordPress dropped {dropped} from the {field}."))
+        }
+        _ => (sent[field] != stored[field])
+            .then(|| format!("The stored {field} is {}.", stored[field])),
+    };
+    FIELDS
         .iter()
-        .filter(|(field, _)| !sent[field].is_null() && !["status", "slug"].contains(field))
-    {
-        match shape {
-            Shape::Text => {
-                let text = readable(sent[field].as_str().unwrap_or_default());
-                let kept = readable(stored[field]["raw"].as_str().unwrap_or_default());
-                if let Some(word) = first_lost(words(&text), &kept) {
-                    return differs(format!("The stored {field} differs from \"{word}\" on."));
-                }
+        .find_map(differs)
+        .map(|detail| Trouble::new("content_differs", detail))
+}
+
+/// The words and elements of a text, in a form that WordPress's own rewriting leaves alone. Of the
+/// attributes it keeps addresses, and those without a value, which are often text after a stray `<`.
+fn outline(html: &str) -> Vec<String> {
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let html = html.replace(|c: char| c.is_control() && !c.is_whitespace(), "");
+    let mut pieces = Vec::new();
+    for Ok(token) in Tokenizer::new(&html) {
+        match token {
+            Token::String(piece) => {
+                pieces.extend(text(&piece).split_whitespace().map(str::to_owned))
             }
-            Shape::Ids => {
-                let kept = stored[field].as_array().map_or(&[][..], Vec::as_slice);
-                if let Some(id) = sent[field]
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .find(|id| !kept.contains(id))
-                {
-                    return differs(format!("WordPress dropped {id} from the {field}."));
-                }
-            }
-            _ if sent[field] != stored[field] => {
-                return differs(format!("The stored {field} is {}.", stored[field]));
+            Token::StartTag(tag) => {
+                let telling = tag.attributes.iter().filter(|(name, value)| {
+                    value.is_empty() || matches!(&name[..], b"href" | b"src")
+                });
+                let attributes: String = telling
+                    .map(|(name, value)| format!(" {}={}", text(name), text(value).trim()))
+                    .collect();
+                pieces.push(format!("<{}{attributes}>", text(&tag.name)));
             }
             _ => {}
         }
     }
-    None
-}
-
-/// The text without its tags, and with entities resolved.
-fn readable(html: &str) -> String {
-    let mut text = Vec::new();
-    for Ok(token) in Tokenizer::new(html) {
-        if let Token::String(piece) = token {
-            text.extend_from_slice(&piece);
-        }
-    }
-    String::from_utf8_lossy(&text).replace(|c: char| c.is_control() && !c.is_whitespace(), "")
+    pieces
 }
 
 #[cfg(test)]
@@ -120,14 +148,40 @@ mod tests {
     }
 
     #[test]
-    fn rewriting_is_no_difference_but_lost_text_is() {
-        assert!(!differs("A & B&#39;s<br/>x", "A &amp; B&#039;s<br />x"));
+    fn rewriting_is_no_difference() {
         assert!(!differs(
-            r#"<a target="_blank">x</a>"#,
-            r#"<a target="_blank" rel="noopener">x</a>"#
+            " A & B&#39;s<br/>x\u{7}",
+            "A &amp; B&#039;s<br />x"
         ));
-        assert!(!differs("AB<x>CD<script></script>EF", "ABCDEF"));
-        assert!(differs("1 < 2 > 0", "1  0"));
-        assert!(differs("one two", ""));
+        assert!(!differs(
+            r#"<a href='/x?a&b' target="_blank">x</a>"#,
+            r#"<a href="/x?a&amp;b" target="_blank" rel="noopener">x</a>"#
+        ));
+        assert!(!differs(
+            r#"<p style="color: red;">x</p>"#,
+            r#"<p style="color: red">x</p>"#
+        ));
+    }
+
+    #[test]
+    fn whatever_is_lost_added_or_changed_is_one() {
+        for (sent, stored) in [
+            ("1 < 2 > 0", "1  0"),
+            ("List<String> in Java", "List in Java"),
+            ("a<b gilt, dann c>d", "a<b>d"),
+            (r#"<iframe src="/video"></iframe>"#, ""),
+            ("10 EUR", "-10 EUR"),
+            ("one two", "one two three"),
+            (r#"<a href="/a">x</a>"#, r#"<a href="/b">x</a>"#),
+        ] {
+            assert!(differs(sent, stored), "{sent}");
+        }
+        assert!(
+            difference(
+                &json!({"title": "x"}),
+                &json!({"title": {"raw": "x"}, "excerpt": {"raw": "added"}})
+            )
+            .is_some()
+        );
     }
 }

@@ -44,11 +44,11 @@ impl Scanner {
                 hits.extend(echoes_in(&leaf.text, &echoes));
             }
         }
-        report(&leaves, scan.hits)
+        report(self, &leaves, scan.hits)
     }
 }
 
-fn report(leaves: &Leaves, hits: Vec<Vec<Hit>>) -> Vec<FieldFinding> {
+fn report(scanner: &Scanner, leaves: &Leaves, hits: Vec<Vec<Hit>>) -> Vec<FieldFinding> {
     let mut findings = Vec::new();
     let mut pointer_bytes = 0;
     for (leaf, hits) in leaves
@@ -61,17 +61,16 @@ fn report(leaves: &Leaves, hits: Vec<Vec<Hit>>) -> Vec<FieldFinding> {
         pointer_bytes += field.len() * settled.len();
         if pointer_bytes > POINTER_BUDGET {
             let whole = hit::settle(vec![DECODING_BUDGET.at(0..0, Level::Certain)]);
-            let at_root = |finding| FieldFinding {
-                field: String::new(),
-                in_key: false,
-                finding,
-            };
+            let at_root = |finding| FieldFinding::new(String::new(), false, finding);
             return whole.into_iter().map(at_root).collect();
         }
-        let in_field = |finding| FieldFinding {
-            field: field.clone(),
-            in_key: leaf.is_key,
-            finding,
+        let in_field = |finding| {
+            let (fingerprint, allowed) = scanner.identify(&leaf.text, &finding).unzip();
+            FieldFinding {
+                fingerprint,
+                allowed: allowed == Some(true),
+                ..FieldFinding::new(field.clone(), leaf.is_key, finding)
+            }
         };
         findings.extend(settled.into_iter().map(in_field));
     }

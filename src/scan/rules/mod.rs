@@ -13,6 +13,7 @@ use regex_syntax::ParserBuilder;
 use regex_syntax::hir::Hir;
 use regex_syntax::hir::literal::Extractor;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use toml::Spanned;
 
 pub use self::checksum::Checksum;
@@ -27,6 +28,31 @@ const LONGEST_MATCH: usize = 2048;
 pub struct RuleFile<'a> {
     pub name: &'a str,
     pub text: &'a str,
+}
+
+impl RuleFile<'_> {
+    pub(super) fn parse<T: DeserializeOwned>(&self) -> Result<T, RuleError> {
+        toml::from_str(self.text).map_err(|error| {
+            self.error_at(
+                error.span().map_or(0, |span| span.start),
+                error.message().to_owned(),
+            )
+        })
+    }
+
+    pub(super) fn error_at(&self, offset: usize, problem: String) -> RuleError {
+        let line = 1 + self
+            .text
+            .bytes()
+            .take(offset)
+            .filter(|&byte| byte == b'\n')
+            .count();
+        RuleError {
+            file: self.name.to_owned(),
+            line,
+            problem,
+        }
+    }
 }
 
 /// A rule file that cannot be used.
@@ -73,16 +99,13 @@ pub struct Entry {
     /// A pattern that generates valid examples, if `pattern` is too loose for that.
     pub example: Option<String>,
     /// A pattern that generates texts which must pass.
-    #[serde(default)]
     pub near_miss: String,
-    #[serde(default)]
     pub rotate: String,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Document {
-    #[serde(default)]
     rule: Vec<Spanned<Entry>>,
 }
 
@@ -97,10 +120,6 @@ pub struct Rule {
 
 impl Rule {
     fn new(entry: Entry) -> Result<Self, String> {
-        let is_snake_case = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_');
-        if entry.id.is_empty() || !entry.id.bytes().all(is_snake_case) {
-            return Err("an id is made of lower-case letters, digits and underscores".into());
-        }
         let syntax = parse("pattern", &entry.pattern, entry.ignore_case)?;
         parse("near_miss", &entry.near_miss, false)?;
         if let Some(example) = &entry.example {
@@ -186,31 +205,25 @@ pub fn load<'r>(
     let mut ids: HashSet<String> = reserved.into_iter().map(str::to_owned).collect();
     let mut rules = Vec::new();
     for file in files {
-        let error_at = |offset: usize, problem: String| RuleError {
-            file: file.name.to_owned(),
-            line: 1 + file
-                .text
-                .bytes()
-                .take(offset)
-                .filter(|&byte| byte == b'\n')
-                .count(),
-            problem,
-        };
-        let document: Document = toml::from_str(file.text).map_err(|error| {
-            error_at(
-                error.span().map_or(0, |span| span.start),
-                error.message().to_owned(),
-            )
-        })?;
-        for entry in document.rule {
+        for entry in file.parse::<Document>()?.rule {
             let (offset, entry) = (entry.span().start, entry.into_inner());
-            if !ids.insert(entry.id.clone()) {
-                return Err(error_at(offset, format!("the id `{}` is taken", entry.id)));
-            }
-            rules.push(Rule::new(entry).map_err(|problem| error_at(offset, problem))?);
+            let rule = check_id(&entry.id, &mut ids).and_then(|()| Rule::new(entry));
+            rules.push(rule.map_err(|problem| file.error_at(offset, problem))?);
         }
     }
     Ok(rules)
+}
+
+/// Checks the form of a new id, and adds it to those that are `taken`.
+pub fn check_id(id: &str, taken: &mut HashSet<String>) -> Result<(), String> {
+    let is_snake_case = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_');
+    if id.is_empty() || !id.bytes().all(is_snake_case) {
+        return Err("an id is made of lower-case letters, digits and underscores".into());
+    }
+    if !taken.insert(id.to_owned()) {
+        return Err(format!("the id `{id}` is taken"));
+    }
+    Ok(())
 }
 
 fn parse(key: &str, pattern: &str, ignore_case: bool) -> Result<Hir, String> {

@@ -1,7 +1,7 @@
 use super::{Draw, SCANNER, assert_passes, found, secrets};
 use crate::scan::rules::{self, Checksum, Entry};
 use crate::scan::scanner::BUILT_IN;
-use crate::scan::{Level, RuleFile, Scanner};
+use crate::scan::{Level, RuleFile};
 
 const SAMPLES: u64 = 5;
 
@@ -13,14 +13,6 @@ pattern = 'acme_[[:alnum:]]{24}'
 near_miss = 'acme_corp'
 rotate = "Ask the Acme team"
 "#;
-
-fn with_custom(text: &str) -> Result<Scanner, String> {
-    Scanner::with_rules(&[RuleFile {
-        name: "own.toml",
-        text,
-    }])
-    .map_err(|error| error.to_string())
-}
 
 fn example(entry: &Entry, draw: &mut Draw) -> String {
     if let Some(example) = &entry.example {
@@ -154,17 +146,6 @@ fn no_marker_switches_a_check_off() {
 }
 
 #[test]
-fn an_extra_rule_is_used_and_changes_the_fingerprint() {
-    let scanner = with_custom(CUSTOM).unwrap();
-    assert_eq!(
-        scanner.scan(&Draw::new(0).matching("acme_[[:alnum:]]{24}"))[0].kind,
-        "acme_key"
-    );
-    assert_ne!(scanner.fingerprint(), SCANNER.fingerprint());
-    assert_eq!(Scanner::built_in().fingerprint(), SCANNER.fingerprint());
-}
-
-#[test]
 fn a_bad_rule_names_its_file_and_line() {
     let mistakes = [
         (
@@ -191,7 +172,11 @@ fn a_bad_rule_names_its_file_and_line() {
         ),
     ];
     for (right, wrong, message) in mistakes {
-        let error = with_custom(&CUSTOM.replace(right, wrong)).err().unwrap();
+        let file = RuleFile {
+            name: "own.toml",
+            text: &CUSTOM.replace(right, wrong),
+        };
+        let error = rules::load(&[file], ["email"]).err().unwrap().to_string();
         assert!(error.starts_with(message), "{error}");
     }
 }

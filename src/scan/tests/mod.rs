@@ -4,6 +4,7 @@
 mod catalogue;
 mod context;
 mod json;
+mod own;
 mod personal;
 mod properties;
 mod views;

@@ -125,7 +125,7 @@ impl Site {
 
     /// What `serve` says when it refuses to start.
     pub async fn refusal(&self) -> String {
-        self.try_start(&[]).await.err().expect("it started")
+        self.try_start(&[]).await.expect_err("it started")
     }
 
     pub async fn try_start(&self, arguments: &[&str]) -> Result<Gateway, String> {

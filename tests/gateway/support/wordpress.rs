@@ -78,11 +78,27 @@ pub async fn all_posts(word: &str) -> Vec<Value> {
         "{}/wp-json/wp/v2/posts?search={word}&status=any&context=edit",
         SETTINGS["WORDPRESS_URL"]
     );
-    posts(http().get(url).basic_auth(
+    posts(as_editor(http().get(url))).await
+}
+
+pub async fn edit(post: &Value, changes: &Value) {
+    let url = format!(
+        "{}/wp-json/wp/v2/posts/{}",
+        SETTINGS["WORDPRESS_URL"], post["id"]
+    );
+    assert_eq!(
+        Reply::to(as_editor(http().post(url)).json(changes))
+            .await
+            .status,
+        200
+    );
+}
+
+fn as_editor(request: reqwest::RequestBuilder) -> reqwest::RequestBuilder {
+    request.basic_auth(
         &SETTINGS["WORDPRESS_USER"],
         Some(&SETTINGS["WORDPRESS_APP_PASSWORD"]),
-    ))
-    .await
+    )
 }
 
 async fn posts(request: reqwest::RequestBuilder) -> Vec<Value> {

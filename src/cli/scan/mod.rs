@@ -1,0 +1,120 @@
+//! `pubgate scan`. It says where something is and what it is, and never prints the value.
+
+mod files;
+mod lines;
+mod progress;
+mod report;
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::ensure;
+
+use super::{Site, input, one_of};
+use crate::operations::scanner_for;
+use crate::scan::{Class, DECODING_BUDGET, Finding, Scanner};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exits with 1 if something would hold or block a draft, and with 2 if something could not be read."
+)]
+pub struct Scan {
+    /// Files and folders, hidden and git-ignored ones included. `-` is standard input
+    /// [default: standard input if that is a pipe or a file, else the current folder]
+    paths: Vec<PathBuf>,
+    /// Report only this class of finding
+    #[arg(long, value_name = "CLASS", value_parser = one_of::<Class>())]
+    only: Option<Class>,
+    #[arg(long, value_enum, default_value_t)]
+    format: report::Format,
+    /// Read lines of {"text": …} and print a line of {"verdict", "findings"} for each
+    #[arg(long, conflicts_with = "format")]
+    jsonl: bool,
+    /// A file with rules of your own, on top of the config's. Can be repeated
+    #[arg(long, value_name = "FILE")]
+    rules: Vec<PathBuf>,
+    /// A file with terms to block, one on each line, on top of the config's. Can be repeated
+    #[arg(long, value_name = "FILE")]
+    block_list: Vec<PathBuf>,
+}
+
+/// A scanner, narrowed to what was asked for.
+struct Search {
+    scanner: Scanner,
+    only: Option<Class>,
+}
+
+impl Search {
+    /// Text that could not be searched counts under every class.
+    fn findings(&self, text: &str, is_binary: bool) -> Vec<Finding> {
+        // In a binary file, digits and `@` signs fall together by chance.
+        let secrets_only = is_binary || self.only == Some(Class::Secret);
+        let mut findings = if secrets_only {
+            self.scanner.scan_secrets(text)
+        } else {
+            self.scanner.scan(text)
+        };
+        findings.retain(|finding| {
+            self.only.is_none_or(|class| finding.class == class) || finding.kind == DECODING_BUDGET
+        });
+        findings
+    }
+}
+
+impl Scan {
+    pub fn run(mut self, site: &Site) -> anyhow::Result<ExitCode> {
+        let mut own = site.config()?.map(|config| config.scan).unwrap_or_default();
+        own.rules.append(&mut self.rules);
+        own.block_lists.append(&mut self.block_list);
+        let search = Search {
+            scanner: scanner_for(&own)?,
+            only: self.only,
+        };
+        if self.paths.is_empty() {
+            self.paths.push(
+                if self.jsonl || has_piped_input() {
+                    input::STANDARD_INPUT
+                } else {
+                    "."
+                }
+                .into(),
+            );
+        }
+        let mut output = BufWriter::new(io::stdout().lock());
+
+        if self.jsonl {
+            let bad_lines = self.paths.iter().try_fold(0, |bad, path| {
+                anyhow::Ok(bad + lines::judge(&search, path, &mut output)?)
+            })?;
+            ensure!(
+                bad_lines == 0,
+                "lines that could not be judged: {bad_lines}"
+            );
+            return Ok(ExitCode::SUCCESS);
+        }
+        let results = files::scan(&search, &self.paths);
+        // The exit code must tell the truth even if the reader has gone away.
+        match report::write(self.format, &search.scanner, &results, &mut output)
+            .and_then(|()| output.flush())
+        {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
+            _ => report::summarise(&results),
+        }
+        Ok(
+            match (results.unreadable.is_empty(), results.findings.is_empty()) {
+                (false, _) => ExitCode::from(2),
+                (true, false) => ExitCode::from(1),
+                (true, true) => ExitCode::SUCCESS,
+            },
+        )
+    }
+}
+
+/// Not so in a terminal, nor in CI or cron, where it is `/dev/null` and would always look clean.
+fn has_piped_input() -> bool {
+    use nix::sys::stat::{SFlag, fstat};
+    let is_device = fstat(io::stdin())
+        .is_ok_and(|about| about.st_mode & SFlag::S_IFMT.bits() == SFlag::S_IFCHR.bits());
+    !is_device
+}
