@@ -1,5 +1,5 @@
 SHELL := bash
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 ## Install what is missing, build, and serve.
 run:
@@ -11,10 +11,28 @@ test:
 	@scripts/install-packages test
 	cargo test --locked
 
-## Formatting, clippy, rustdoc and shellcheck, with warnings denied.
-lint:
+## Formatters, linters and type checkers, with warnings denied.
+lint: target/python/bin/mypy
 	@scripts/install-packages lint
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps --document-private-items
-	shellcheck .ci/run scripts/install-packages tests/gateway/support/{scratch-postgres,wordpress-up}
+	shellcheck .ci/run scripts/install-packages benches/secrets/build-benign-corpus tests/gateway/support/{scratch-postgres,wordpress-up}
+	target/python/bin/ruff format --check benches
+	target/python/bin/ruff check benches
+	target/python/bin/mypy --config-file benches/pyproject.toml benches
+
+## The secret scanner's figures, beside kingfisher. The corpus comes from Debian 12's packages.
+bench: target/python/bin/mypy target/benign
+	target/python/bin/pip install --quiet kingfisher-secret-scanner==1.5.0
+	cargo build --release --locked
+	target/python/bin/python benches/secrets/compare.py target/release/pubgate target/benign/corpus
+
+target/python/bin/mypy:
+	@scripts/install-packages lint
+	python3 -m venv target/python
+	target/python/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0
+
+target/benign:
+	benches/secrets/build-benign-corpus $@.part
+	mv $@.part $@
