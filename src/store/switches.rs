@@ -4,7 +4,7 @@
 //! these has committed, no node can still be granted a send on what it saw before.
 
 use serde_json::json;
-use sqlx::{Postgres, Transaction};
+use sqlx::PgConnection;
 
 use super::events::NewEvent;
 use super::{Result, Store};
@@ -49,7 +49,8 @@ impl std::fmt::Display for Switch {
 impl Store {
     /// False if it was stopped already.
     pub async fn stop(&self, switch: &Switch, cause: &'static str) -> Result<bool> {
-        let mut transaction = self.hold_back_sends().await?;
+        let mut transaction = self.pool.begin().await?;
+        hold_back_sends(&mut transaction).await?;
         let insert = sqlx::query("INSERT INTO switches VALUES ($1, $2) ON CONFLICT DO NOTHING");
         let changed = insert
             .bind(switch.scope)
@@ -134,12 +135,14 @@ impl Store {
 
     /// Ends all of the agent's tokens and cancels what it has waiting. Returns how many of each.
     pub async fn revoke_agent(&self, agent: AgentId) -> Result<(u64, u64)> {
-        let mut transaction = self.hold_back_sends().await?;
+        let mut transaction = self.pool.begin().await?;
         // Waits for a batch of its drafts that is being stored, so that those are cancelled too.
+        // Such a batch takes this lock before it reads the switches, so the order here is the same.
         sqlx::query("SELECT FROM agents WHERE id = $1 FOR NO KEY UPDATE")
             .bind(agent)
             .execute(&mut *transaction)
             .await?;
+        hold_back_sends(&mut transaction).await?;
         let revoke = sqlx::query(
             "UPDATE tokens SET revoked_at = now() WHERE agent_id = $1 AND revoked_at IS NULL",
         );
@@ -155,14 +158,13 @@ impl Store {
         transaction.commit().await?;
         Ok((tokens, drafts))
     }
+}
 
-    async fn hold_back_sends(&self) -> Result<Transaction<'static, Postgres>> {
-        let mut transaction = self.pool.begin().await?;
-        sqlx::raw_sql("LOCK TABLE switches")
-            .execute(&mut *transaction)
-            .await?;
-        Ok(transaction)
-    }
+async fn hold_back_sends(transaction: &mut PgConnection) -> Result<()> {
+    sqlx::raw_sql("LOCK TABLE switches")
+        .execute(transaction)
+        .await?;
+    Ok(())
 }
 
 /// Cancels the waiting drafts of revoked tokens.

@@ -159,3 +159,37 @@ async fn revoking_an_agent_ends_its_tokens_and_cancels_its_drafts() {
     );
     assert_eq!(gateway.agent("bot").read(&held).await["state"], "cancelled");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn revoking_a_busy_agent_leaves_none_of_its_drafts_waiting() {
+    let gateway = Site::new(&format!(
+        "{FOLDERS}\nagents.bot.budget.drafts_per_hour = 1000000"
+    ))
+    .start()
+    .await;
+    for _ in 0..3 {
+        let (agent, mut writers) = (gateway.agent("bot"), JoinSet::new());
+        for _ in 0..8 {
+            let agent = agent.clone();
+            writers.spawn(async move {
+                loop {
+                    let draft =
+                        json!({"destination": "website", "content": {"n": rand::random::<u32>()}});
+                    match agent.post("/v1/drafts", &draft).await.status {
+                        202 => {}
+                        status => return status,
+                    }
+                }
+            });
+        }
+        gateway.site.run(&["revoke", "--agent", "bot"]);
+        assert_eq!(writers.join_all().await, [401; 8]);
+        assert_eq!(
+            gateway
+                .site
+                .database()
+                .sql("SELECT DISTINCT state FROM drafts"),
+            "cancelled"
+        );
+    }
+}
