@@ -15,13 +15,23 @@ pub static VOCABULARY: LazyLock<Vocabulary> =
 pub struct Vocabulary {
     pub password_names: Words,
     pub password_nouns: Words,
+    pub password_prompts: Words,
     pub token_names: Words,
     pub secret_qualifiers: Words,
     pub harmless_qualifiers: Words,
     pub other_passes: Words,
     pub neutral_suffixes: Words,
     pub descriptive_suffixes: Words,
+    pub vague_names: Words,
+    pub stored_forms: Words,
+    pub typed_keys: Words,
+    pub key_cues: Words,
+    pub lookup_verbs: Words,
+    pub naming_fields: Words,
     pub placeholder_markers: Words,
+    pub self_descriptions: Words,
+    pub code_roots: Words,
+
     pub generic_words: Words,
     pub technical_words: Words,
     pub status_words: Words,
@@ -30,6 +40,14 @@ pub struct Vocabulary {
     pub change_verbs: Words,
     pub fillers: Words,
     pub prepositions: Words,
+    pub little_words: Words,
+    pub handing_words: Words,
+    pub input_verbs: Words,
+    pub printing_commands: Words,
+    pub comparisons: Words,
+    pub topics: Words,
+    pub id_nouns: Words,
+    pub hash_words: Words,
     pub role_mailboxes: Words,
     pub not_mail_domains: Words,
     pub phone_cues: Words,
@@ -38,14 +56,56 @@ pub struct Vocabulary {
     pub structural_keys: Words,
 }
 
+impl Vocabulary {
+    /// Whether a word only holds a sentence together, and names nothing.
+    pub fn is_little_word(&self, word: &str) -> bool {
+        let lists = [
+            &self.little_words,
+            &self.connectors,
+            &self.fillers,
+            &self.prepositions,
+            &self.change_verbs,
+        ];
+        lists.iter().any(|list| list.has(word))
+    }
+
+    /// Whether a word is at home in messages and in the names of things.
+    pub fn is_everyday_word(&self, word: &str) -> bool {
+        let lists = [
+            &self.generic_words,
+            &self.status_words,
+            &self.technical_words,
+            &self.descriptive_suffixes,
+            &self.topics,
+            &self.neutral_suffixes,
+            &self.id_nouns,
+        ];
+        self.is_little_word(word) || lists.iter().any(|list| list.has(word))
+    }
+
+    pub fn names_credential(&self, word: &str) -> bool {
+        self.password_nouns.has(word) || self.token_names.has(word)
+    }
+}
+
 /// Lower-case words, written with white space between them.
 #[derive(Deserialize)]
 #[serde(from = "String")]
-pub struct Words(FxHashSet<Vec<u8>>);
+pub struct Words {
+    words: FxHashSet<Vec<u8>>,
+    /// The lengths of the words, as bits, by their first and last letters. Most words that are
+    /// looked up are not in the list, and this says so without hashing them.
+    lengths: [u32; Self::SLOTS],
+}
 
 impl From<String> for Words {
     fn from(list: String) -> Self {
-        Self(list.split_whitespace().map(Vec::from).collect())
+        let words: FxHashSet<_> = list.split_whitespace().map(Vec::from).collect();
+        let mut lengths = [0; Self::SLOTS];
+        for word in &words {
+            lengths[Self::slot(word)] |= 1 << word.len().min(Self::LONGEST);
+        }
+        Self { words, lengths }
     }
 }
 
@@ -53,26 +113,36 @@ impl Words {
     const LONGEST: usize = 24;
     /// A shorter word is the ending of too many others.
     const SHORTEST_ENDING: usize = 5;
+    const SLOTS: usize = 128;
 
     /// Whether the list has this word, ignoring ASCII case.
     pub fn has(&self, word: &str) -> bool {
-        word.len() <= Self::LONGEST && self.0.contains(lower_end(word, &mut [0; Self::LONGEST]))
+        self.has_bytes(word.as_bytes())
     }
 
     /// Whether this is a word of the list, or a compound that ends in one.
     pub fn has_ending_of(&self, word: &str) -> bool {
-        let mut buffer = [0; Self::LONGEST];
-        let lower = lower_end(word, &mut buffer);
-        (0..=lower.len().saturating_sub(Self::SHORTEST_ENDING))
-            .any(|start| self.0.contains(&lower[start..]))
+        let starts = word.len().saturating_sub(Self::LONGEST)
+            ..=word.len().saturating_sub(Self::SHORTEST_ENDING);
+        starts
+            .into_iter()
+            .any(|start| self.has_bytes(&word.as_bytes()[start..]))
     }
-}
 
-/// As much of the end of a word as fits the buffer, in lower case.
-fn lower_end<'b>(word: &str, buffer: &'b mut [u8]) -> &'b [u8] {
-    let end = &word.as_bytes()[word.len().saturating_sub(buffer.len())..];
-    for (slot, byte) in buffer.iter_mut().zip(end) {
-        *slot = byte.to_ascii_lowercase();
+    fn has_bytes(&self, word: &[u8]) -> bool {
+        let is_listed = || {
+            let lower = &mut [0; Self::LONGEST][..word.len()];
+            lower.copy_from_slice(word);
+            lower.make_ascii_lowercase();
+            self.words.contains(&*lower)
+        };
+        word.len() <= Self::LONGEST
+            && self.lengths[Self::slot(word)] >> word.len() & 1 == 1
+            && is_listed()
     }
-    &buffer[..end.len()]
+
+    fn slot(word: &[u8]) -> usize {
+        let letter = |byte: Option<&u8>| byte.map_or(0, |byte| usize::from(byte & 0x1f));
+        (letter(word.first()) * 11 + letter(word.last())) % Self::SLOTS
+    }
 }

@@ -6,7 +6,9 @@ use std::ops::Range;
 use crate::scan::finding::{Class, Level};
 use crate::scan::hit::{Evidence, Hit, Kind};
 use crate::scan::rules::Expect;
-use crate::scan::text::{byte_before, is_plain_word, is_token, run_end, run_start, segments};
+use crate::scan::text::{
+    byte_at, byte_before, is_plain_word, is_token, line_around, run_end, run_start, segments,
+};
 use crate::scan::vocabulary::VOCABULARY;
 
 pub const PASSWORD: Kind = Kind {
@@ -57,7 +59,8 @@ pub struct Name<'t> {
     pub span: Range<usize>,
     /// The word before, which may qualify the name: "public key", "API key".
     before: &'t str,
-    is_in_query: bool,
+    /// The sign before the name.
+    pub sign: u8,
 }
 
 impl<'t> Name<'t> {
@@ -69,15 +72,19 @@ impl<'t> Name<'t> {
         let span =
             run_start(text, inside, LONGEST, is_letter)..run_end(text, inside, LONGEST, is_letter);
         let before = match byte_before(text, span.start) {
-            b' ' | b'.' => &text[run_start(text, span.start - 1, 20, is_token)..span.start - 1],
+            b' ' | b'.' | b'/' => {
+                &text[run_start(text, span.start - 1, 20, |byte| {
+                    byte.is_ascii_alphanumeric() || byte >= 0x80
+                })..span.start - 1]
+            }
             _ => "",
         };
-        let is_in_query = matches!(byte_before(text, span.start), b'?' | b'&');
+        let sign = byte_before(text, span.start);
         Self {
             word: &text[span.clone()],
             span,
             before,
-            is_in_query,
+            sign,
         }
     }
 
@@ -92,9 +99,57 @@ impl<'t> Name<'t> {
         is_plain_word(noun) && VOCABULARY.password_nouns.has_ending_of(noun)
     }
 
+    /// Whether this has no use but for a credential, unlike "secret", "pass", "auth" or "key".
+    pub fn is_unambiguous(&self) -> bool {
+        let (qualifier, last) =
+            segments(self.word).fold(("", self.before), |(_, last), word| (last, word));
+        let is_qualified = VOCABULARY.secret_qualifiers.has(qualifier)
+            || last.len() < self.word.len() && !self.is_plural();
+        last == "PIN"
+            || !VOCABULARY.vague_names.has_ending_of(last)
+            || is_qualified && !last.eq_ignore_ascii_case("auth")
+    }
+
+    pub fn is_plural(&self) -> bool {
+        self.word.ends_with(['s', 'S']) && !self.word.ends_with("ss")
+            || self.word.ends_with("wörter")
+    }
+
+    /// Whether this stands between other words, and not in code.
+    pub fn is_in_sentence(&self, text: &str) -> bool {
+        byte_at(text, self.span.end) == b' ' && !self.word.contains('_')
+    }
+
+    /// What a mere "key" is, going by its line: an API's key is a token, a network's a password.
+    pub fn sharpen(&self, text: &str, expect: Expect) -> Expect {
+        let is_unqualified = || {
+            self.sign == b' '
+                && (VOCABULARY.is_little_word(self.before)
+                    || VOCABULARY.code_roots.has(self.before))
+        };
+        if expect != Expect::TokenOrId
+            || !is_key(self.word)
+            || !is_unqualified() && !self.before.is_empty()
+        {
+            return expect;
+        }
+        let sharpened = segments(&text[line_around(text, self.span.start, 100)]).find_map(|word| {
+            let is_api = VOCABULARY.key_cues.has(word) && self.sign != b'"';
+            VOCABULARY
+                .typed_keys
+                .has(word)
+                .then_some(Expect::Password)
+                .or(is_api.then_some(Expect::Token))
+        });
+        sharpened.unwrap_or(expect)
+    }
+
     /// What sort of value the name announces, if any. The last main word decides, and the words
     /// after it can weaken or undo that.
     pub fn expectation(&self) -> Option<Expect> {
+        if VOCABULARY.password_prompts.has(self.word) {
+            return Some(Expect::Password);
+        }
         let mut qualifier = self.before;
         let mut expect = None;
         for word in segments(self.word) {
@@ -104,14 +159,27 @@ impl<'t> Name<'t> {
                 (None, Some(_)) if VOCABULARY.descriptive_suffixes.has(word) => None,
                 (None, Some(_)) if VOCABULARY.neutral_suffixes.has(word) => expect,
                 // `TOKEN_GITHUB` holds a token, but `password_reset_view` holds anything.
-                (None, Some(Expect::Password | Expect::Token)) if self.is_variable() => {
-                    Some(Expect::Token)
+                (None, Some(Expect::Token)) if VOCABULARY.id_nouns.has(word) => {
+                    Some(Expect::TokenOrId)
                 }
+                (None, Some(_)) if self.is_variable() && !VOCABULARY.topics.has(word) => expect,
                 (None, Some(_)) => Some(Expect::TokenOrId),
             };
             qualifier = word;
         }
-        expect
+        // What `get_password` is given names the password.
+        let is_lookup = || {
+            segments(self.word)
+                .next()
+                .is_some_and(|word| VOCABULARY.lookup_verbs.has(word))
+        };
+        expect.map(|expect| {
+            if self.word.len() > 6 && is_lookup() {
+                Expect::TokenOrId
+            } else {
+                expect
+            }
+        })
     }
 
     /// `Some` if this word names a credential, with `None` inside if its qualifier takes that back.
@@ -119,18 +187,16 @@ impl<'t> Name<'t> {
         let unless_harmless = |expect| {
             let is_harmless = VOCABULARY.harmless_qualifiers.has(qualifier)
                 || word.starts_with("csrf")
-                || self.word.contains("_PUBLIC_");
+                || self.word.contains("_PUBLIC_")
+                || self.word.starts_with("PublicKey");
             Some((!is_harmless).then_some(expect))
         };
         let is = |word: &str, known: &str| word.eq_ignore_ascii_case(known);
-        if is(word, "key") || is(word, "schlüssel") {
-            if ["wifi", "wlan", "wpa"]
-                .iter()
-                .any(|network| is(qualifier, network))
-            {
+        if is_key(word) {
+            if VOCABULARY.typed_keys.has(qualifier) || is(qualifier, "shared") {
                 return Some(Some(Expect::Password));
             }
-            let is_parameter = self.is_in_query && self.word == "key";
+            let is_parameter = matches!(self.sign, b'?' | b'&') && self.word == "key";
             let is_secret =
                 VOCABULARY.secret_qualifiers.has(qualifier) || self.is_variable() || is_parameter;
             unless_harmless(if is_secret {
@@ -138,6 +204,8 @@ impl<'t> Name<'t> {
             } else {
                 Expect::TokenOrId
             })
+        } else if is_qualified_key(word) {
+            Some(Some(Expect::Token))
         } else if word == "PIN" {
             Some(Some(Expect::Password))
         } else if is(word, "token") && is(qualifier, "client") {
@@ -146,7 +214,10 @@ impl<'t> Name<'t> {
         } else if is(word, "pass") && VOCABULARY.other_passes.has(qualifier) {
             Some(None)
         } else if VOCABULARY.password_names.has_ending_of(word) {
-            Some(Some(Expect::Password))
+            // SQL's `ENCRYPTED PASSWORD` is followed by the password itself.
+            let is_stored_form = (qualifier != self.before || self.sign != b' ')
+                && VOCABULARY.stored_forms.has(qualifier);
+            Some((!is_stored_form).then_some(Expect::Password))
         } else if VOCABULARY.token_names.has_ending_of(word) {
             unless_harmless(Expect::Token)
         } else {
@@ -161,4 +232,19 @@ pub fn hit(expect: Expect, span: Range<usize>, level: Level) -> Hit<'static> {
         Expect::Password => PASSWORD.at(span, level),
         Expect::Token | Expect::TokenOrId => CREDENTIAL.at(span, level),
     }
+}
+
+fn is_key(word: &str) -> bool {
+    ["key", "keys", "schlüssel"]
+        .iter()
+        .any(|key| word.eq_ignore_ascii_case(key))
+}
+
+/// "Sicherheitsschlüssel" and `apikey`: a qualifier and "key" written as one word.
+fn is_qualified_key(word: &str) -> bool {
+    ["key", "schlüssel"].iter().any(|key| {
+        let (stem, ending) =
+            word.split_at(word.floor_char_boundary(word.len().saturating_sub(key.len())));
+        ending.eq_ignore_ascii_case(key) && stem.len() > 2 && VOCABULARY.secret_qualifiers.has(stem)
+    })
 }

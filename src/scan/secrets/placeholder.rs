@@ -3,6 +3,7 @@
 //! Only the value is looked at. Nothing near it, such as a comment that calls it an example, can
 //! make a real secret pass.
 
+use super::value::is_jumble;
 use crate::scan::randomness::{is_filler, looks_random, noise};
 use crate::scan::text::{is_plain_word, is_word, segments};
 use crate::scan::vocabulary::VOCABULARY;
@@ -72,6 +73,7 @@ fn is_reference(value: &str) -> bool {
         return !is_random && !is_password;
     }
     OPENERS.iter().any(|opener| value.starts_with(opener))
+        && (value.contains(['[', '(', ':']) || !is_jumble(value))
         || ["${", "{{", "$(", "://"]
             .iter()
             .any(|sign| value.contains(sign))
@@ -91,7 +93,9 @@ fn is_path(value: &str) -> bool {
     let is_word_like = |step: &str| step.len() > 2 && step.split(['-', '_']).all(is_plain_word);
     let is_file = value.rsplit_once('.').is_some_and(|(_, ending)| {
         [
-            "pem", "key", "txt", "json", "yaml", "yml", "env", "p12", "conf", "html", "md",
+            "pem", "key", "gz", "zip", "csv", "pdf", "png", "sql", "log", "js", "ts", "tsx", "py",
+            "php", "pfx", "jks", "crt", "pub", "kdbx", "xml", "toml", "txt", "json", "yaml", "yml",
+            "env", "p12", "conf", "html", "md",
         ]
         .contains(&ending)
     });
@@ -108,26 +112,40 @@ fn is_masked(value: &str) -> bool {
 
 /// Whether the value says in words that it is not the real one.
 fn is_worded(value: &str) -> bool {
-    let digits: String = value.chars().filter(char::is_ascii_digit).collect();
-    let only_counts = digits.len() < 2 || "01234567890".contains(&digits);
+    let only_counts = value
+        .split(|c: char| !c.is_ascii_digit())
+        .all(|digits| "01234567890".contains(digits));
     let is_unadorned = value
         .chars()
         .all(|c| c.is_alphanumeric() || " _-.:".contains(c));
     let mut words = segments(value).peekable();
     let is_generic = words.peek().is_some() && words.all(|word| VOCABULARY.generic_words.has(word));
     let is_marked = || segments(value).any(|word| VOCABULARY.placeholder_markers.has(word));
-    only_counts && (is_generic && is_unadorned || noise(value) < 0.45 && is_marked())
+    only_counts && (is_generic && is_unadorned || is_marked() && !is_jumble(value))
 }
 
-/// `s3cr3t` and `passw0rd`, the passwords of manuals.
+/// The passwords of manuals, however they are spelt: `s3cr3t`, `hunter2`, `MyStr0ngP@ssword!`.
 fn is_stock_word(value: &str) -> bool {
-    let plain = |digit| {
-        "01345"
-            .find(digit)
-            .map_or(digit, |index| char::from(b"oieas"[index]))
+    let plain = |sign| {
+        "01345@$"
+            .find(sign)
+            .map_or(sign, |index| char::from(b"oieasas"[index]))
     };
-    value.len() <= 16
-        && VOCABULARY
-            .generic_words
-            .has(&value.chars().map(plain).collect::<String>())
+    let spelt = |value: &str| value.chars().map(plain).collect::<String>();
+    let describes_itself = || {
+        let stem = value.trim_end_matches(['!', '#', '$']);
+        let stem = ["1234", "123", "1"]
+            .iter()
+            .find_map(|count| stem.strip_suffix(count))
+            .unwrap_or(stem);
+        let words = spelt(stem);
+        segments(&words).all(|word| {
+            VOCABULARY.generic_words.has(word) || VOCABULARY.self_descriptions.has(word)
+        }) && segments(&words).any(|word| VOCABULARY.self_descriptions.has(word))
+            && !words.contains(char::is_numeric)
+    };
+    value.len() <= 32
+        && (VOCABULARY.generic_words.has(value)
+            || VOCABULARY.generic_words.has(&spelt(value))
+            || describes_itself())
 }

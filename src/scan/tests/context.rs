@@ -73,6 +73,77 @@ fn a_weak_password_is_doubtful_and_a_strong_one_certain() {
 }
 
 #[test]
+fn a_password_is_certain_however_it_was_made_up() {
+    let mut draw = Draw::new(0);
+    for pattern in [
+        "Linde20[2-9]{2}",
+        "linde[2-9]0[2-9]",
+        "Linde-Harbour-[2-9]0",
+        r"Zürich\.Linde[2-9]0\*",
+        "L1nd3[!#$%&*][2-9]0",
+        "([A-Z][a-z][!#=?][2-9]){4}",
+        "([a-z][A-Z][2-9]){2}(-([A-Z][a-z][2-9]){2}){2}",
+        "(maple|kiesel)-(orbit|lampe)-(velvet|gurke)-(anchor|besen)",
+    ] {
+        let password = draw.matching(pattern);
+        for template in ["DB_PASSWORD=§", "password: §", "Das Passwort ist §."] {
+            assert_finds_just(template, &password);
+            assert_eq!(
+                secrets(&template.replace('§', &password))[0].level,
+                Level::Certain
+            );
+        }
+    }
+}
+
+#[test]
+fn a_passphrase_is_found_with_its_spaces() {
+    let phrase =
+        Draw::new(0).matching("(maple|kiesel) (orbit|lampe) (velvet|gurke) (anchor|besen)");
+    for template in [
+        "BORG_PASSPHRASE='§'",
+        "pass_phrase = \"§\"",
+        "Die Passphrase für das Backup ist: §",
+    ] {
+        assert_finds_just(template, &phrase);
+    }
+}
+
+#[test]
+fn every_value_under_one_name_is_covered() {
+    let mut draw = Draw::new(0);
+    for template in [
+        "passwords:\n  admin: §\n  readonly: ¶",
+        "api_keys:\n  - §\n  - ¶",
+        "API_KEYS = [\"§\", \"¶\"]",
+        "~ password = \"§\" -> \"¶\"",
+        "| Passwort | § | ¶ |",
+        "Changed the password from § to ¶.",
+        "Rotated the password. Old: § New: ¶",
+    ] {
+        let values = [draw.password(), draw.password()];
+        let text = template.replace('§', &values[0]).replace('¶', &values[1]);
+        let findings = secrets(&text);
+        for value in values {
+            assert!(
+                findings
+                    .iter()
+                    .any(|finding| text[finding.span()].contains(&value)),
+                "in {text:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_mere_key_is_certain_only_in_a_line_about_access() {
+    let key = Draw::new(0).matching("(?:[A-Z][a-z]{2}[2-9]){8}");
+    let level = |lead: &str| secrets(&format!("{lead} {key}"))[0].level;
+    assert_eq!(level("The key is"), Level::Doubtful);
+    assert_eq!(level("The key for the weather API is"), Level::Certain);
+}
+
+#[test]
 fn a_password_that_looks_escaped_by_chance_is_found() {
     assert_finds_just(
         "the password is §",

@@ -1,0 +1,181 @@
+//! A password that no word calls one, given away by a user name or by talk of logging in.
+
+use super::link::is_label;
+use super::passage::{self, Candidate};
+use crate::scan::finding::Level;
+use crate::scan::hit::Hit;
+use crate::scan::rules::Expect;
+use crate::scan::secrets::name::PASSWORD;
+use crate::scan::secrets::value::{Shape, Value};
+use crate::scan::text::{byte_before, is_token, line_around, run_end, run_start, segments};
+use crate::scan::vocabulary::VOCABULARY;
+
+/// Words that come with a password, and the endings of user names before a slash.
+pub const LOGIN_ANCHORS: &[&str] = &[
+    "login",
+    "log in",
+    "logged in",
+    "sign in",
+    "zugang",
+    "zugänge",
+    "credentials",
+    "creds",
+    "anmeld",
+    "einlogg",
+    "basic auth",
+    "basic-auth",
+    "basicauth(",
+    "basic_auth(",
+    "htaccess:",
+    "_encrypt(",
+    "_decrypt(",
+    "authenticates",
+    "authenticate with",
+    "encrypted with",
+    "locked with",
+    "protected with",
+    "geschützt mit",
+    "plainauth(",
+    "ftp(",
+    "hmac.new(",
+    "createhmac(",
+    "schlüsselt mit",
+    "connect(",
+    "connection(",
+    "new pdo(",
+    "new mysqli(",
+    "username:",
+    "benutzer:",
+    "benutzername",
+    "admin / ",
+    "root / ",
+    ".de / ",
+    ".at / ",
+    ".ch / ",
+    ".com / ",
+    "wlan",
+    "wifi",
+    "wi-fi",
+    "\"admin\",",
+    "'admin',",
+    "\"root\",",
+    "'root',",
+    ".bind(\"",
+    ".bind('",
+    "jwt.sign(",
+    "jwt.encode(",
+    "jwt.decode(",
+    "jwt.verify(",
+    "btoa(",
+    "'mysql:host",
+    " -p ",
+];
+
+/// "Zugangsdaten für den Shop: redaktion / X", "log in as admin with X", `connect("admin", "X")`.
+pub fn login_pair<'k>(text: &str, at: usize) -> impl Iterator<Item = Hit<'k>> {
+    let end = run_end(text, at, 24, |byte| byte.is_ascii_alphabetic());
+    // German puts the verb last.
+    let is_verb = text[at..].starts_with("einlogg") || text[at..].starts_with("anmeld");
+    let before = is_verb
+        .then(|| passage::before(text, at))
+        .into_iter()
+        .flatten();
+    before
+        .chain(passage::after(text, end))
+        .filter_map(move |candidate| {
+            let between = text.get(at..candidate.at).unwrap_or_default();
+            let value = password(text, candidate, between)?;
+            let level = value.judge(text, Expect::Password)?;
+            (level == Level::Certain).then(|| PASSWORD.at(value.span, level))
+        })
+}
+
+fn password(text: &str, Candidate { at, value }: Candidate, between: &str) -> Option<Value> {
+    let word = &text[value.span.clone()];
+    if between.contains("\n\n") || word.contains("://") {
+        return None;
+    }
+    let lead = text[line_around(text, at, 120).start..at].trim_end();
+    let label = segments(lead).last().unwrap_or_default();
+    let is_same_line = !between.contains('\n');
+    let is_offered = VOCABULARY.handing_words.has(label) || label.eq_ignore_ascii_case("login");
+    let (value, is_in_place) = match word.split_once(['/', ':']) {
+        Some((user, password)) if is_user(user) && !is_label(user) => {
+            let is_offered =
+                is_offered || lead.ends_with([':', '(']) || VOCABULARY.connectors.has(label);
+            let span = value.span.start + user.len() + 1..value.span.end;
+            (
+                Value { span, ..value },
+                is_offered && is_same_line && !password.contains(['/', '.']),
+            )
+        }
+        _ => {
+            let is_argument = at < value.span.start
+                && between.contains('(')
+                && (between.contains(',') || value.shape(text) == Some(Shape::Token))
+                && lead.trim_end_matches('b').ends_with([',', '(']);
+            let is_glued =
+                byte_before(text, at) == b':' && at == value.span.start && !is_label(label);
+            let is_offered = is_offered && lead.ends_with(char::is_alphabetic);
+            (
+                value,
+                is_same_line && (is_offered || is_argument || is_glued)
+                    || follows_user(lead)
+                    || is_option(lead),
+            )
+        }
+    };
+    let is_password = match value.shape(text)? {
+        Shape::Password => is_in_place || !is_label(label),
+        Shape::Token => {
+            is_in_place
+                || is_same_line
+                    && (lead.ends_with(" /")
+                        || lead.ends_with(':') && between.len() <= 32 && !is_label(label))
+        }
+        Shape::Numbered | Shape::Passphrase => is_in_place && value.span.len() >= 9,
+        Shape::Id => false,
+    };
+    is_password.then_some(value)
+}
+
+/// Whether a line so far ends in `admin /`, in `"admin",` or in a mail address.
+fn follows_user(lead: &str) -> bool {
+    let joined = [" /", ",", " and", " und"]
+        .iter()
+        .find_map(|joint| lead.strip_suffix(joint));
+    let quoted = joined.unwrap_or(lead);
+    let user = quoted.trim_end_matches(['"', '\'', '`', '*']);
+    let is_marked = lead.ends_with(" /")
+        || joined.is_some()
+            && user.len() < quoted.len()
+            && (user.contains('(') || !lead.ends_with(','));
+    let user = &user[run_start(user, user.len(), 64, is_in_user)..];
+    let is_site = user
+        .rsplit_once('.')
+        .is_some_and(|(_, ending)| ending.len() <= 3);
+    is_user(user)
+        && if is_site {
+            user.contains('@')
+        } else {
+            is_marked
+        }
+}
+
+/// Whether a command so far has a user and ends in `-p`. After MySQL's comes the database.
+fn is_option(lead: &str) -> bool {
+    lead.ends_with(" -p")
+        && (lead.contains(" -u") || lead.contains(" --user"))
+        && !lead.contains("mysql")
+        && !lead.contains("mariadb")
+}
+
+fn is_user(word: &str) -> bool {
+    word.len() >= 2
+        && word.bytes().all(is_in_user)
+        && (word.starts_with(char::is_lowercase) || word.starts_with("Admin") || word.contains('@'))
+}
+
+fn is_in_user(byte: u8) -> bool {
+    is_token(byte) || b".@+=".contains(&byte)
+}

@@ -1,0 +1,170 @@
+//! What a value looks like by itself. The less its surroundings say, the more its shape must.
+
+use super::innocent::{is_code, is_jargon, is_jumble, is_ordinary, is_passphrase, is_pattern};
+use crate::scan::randomness::{is_wordy, looks_random, surprise};
+use crate::scan::text::{is_base64, segments};
+use crate::scan::vocabulary::VOCABULARY;
+
+/// What people add to a password. Dots, dashes and slashes say nothing, since names have them too.
+pub const SYMBOLS: [char; 12] = ['!', '#', '$', '%', '&', '*', '+', '?', '@', '^', '§', '€'];
+
+/// The ways in which a value can look like a secret.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    /// Words, digits and a symbol, or random with symbols. Hardly anything else looks like this.
+    Password,
+    /// Words and a number, as products, hosts and accounts are named too.
+    Numbered,
+    /// Unrelated words in a row.
+    Passphrase,
+    /// Random letters and digits, as many ids are too.
+    Token,
+    /// Hex, a UUID or random in one case, which is more often an id or a hash.
+    Id,
+}
+
+impl Shape {
+    pub fn of(value: &str) -> Option<Self> {
+        if value.len() < 8 || !could_have_shape(value) {
+            return None;
+        }
+        if is_passphrase(value) {
+            return Some(Self::Passphrase);
+        }
+        if value.contains(' ') || value.contains("://") {
+            return None;
+        }
+        if is_hex(value) {
+            return Some(Self::Id);
+        }
+        Self::by_characters(value)
+            .filter(|_| !is_ordinary(value) && !is_code(value) && !is_pattern(value))
+    }
+
+    fn by_characters(value: &str) -> Option<Self> {
+        let mix = Mix::of(value);
+        let is_encoded = value
+            .trim_end_matches('=')
+            .bytes()
+            .all(|byte| is_base64(byte) || byte == b'.');
+        if is_encoded
+            && (value.len() >= 16 && has_random_part(value)
+                || value.len() >= 10 && is_jumble(value))
+        {
+            return Some(if mix.both_cases {
+                Self::Token
+            } else {
+                Self::Id
+            });
+        }
+        if mix.symbols
+            && value.len() <= 64
+            && !value.contains(['\\', '"'])
+            && is_jumble(value.trim_start_matches(['&', '#', '*', '!']))
+            && (!value.ends_with(')') || surprise(value) >= 20.0)
+        {
+            return Some(Self::Password);
+        }
+        let is_typed = value
+            .chars()
+            .all(|c| c.is_alphanumeric() || SYMBOLS.contains(&c) || "-_.".contains(c));
+        if !mix.digits || !is_typed || !value.contains(char::is_lowercase) || value.len() > 40 {
+            return None;
+        }
+        // At the edge of a word these are a sigil, a pointer, "or later" and a question.
+        let core = value
+            .trim_start_matches(['$', '@', '#', '&', '*'])
+            .trim_end_matches(['+', '?', '*', '&']);
+        let number = value
+            .split(|c: char| !c.is_ascii_digit())
+            .max_by_key(|run| run.len())?;
+        let digits = value.bytes().filter(u8::is_ascii_digit).count();
+        let is_adorned = match core.trim_end_matches('!').contains(SYMBOLS) {
+            true => mix.both_cases && (digits >= 2 || core.matches(SYMBOLS).count() >= 2),
+            false
+                if value.ends_with(['!', '+', '*', '&'])
+                    && (mix.both_cases || value.ends_with('!')) =>
+            {
+                number.len() == 4 || number.len() >= 2 && !is_jargon(value)
+            }
+            false => value.starts_with(['$', '&', '*']) && mix.both_cases && number.len() == 4,
+        };
+        // Hosts and accounts are numbered from 01, and a long number is an id.
+        let is_chosen =
+            number.len() <= 6 && !(number.starts_with('0') && (2..4).contains(&number.len()));
+        let is_numbered = mix.both_cases && is_chosen && (digits >= 2 || core.ends_with('!'));
+        match is_adorned {
+            true => Some(Self::Password),
+            false => (is_numbered && !is_jargon(value)).then_some(Self::Numbered),
+        }
+    }
+}
+
+/// Whether a word could hardly be anything but a secret, once something has announced one.
+pub fn is_unmistakable(word: &str) -> bool {
+    matches!(Shape::of(word), Some(Shape::Password | Shape::Token))
+}
+
+/// A quick test that most words, numbers and pieces of code fail.
+fn could_have_shape(value: &str) -> bool {
+    let (mut letters, mut capitals, mut marks, mut separators) = (0, 0, 0, 0);
+    for byte in value.bytes() {
+        letters += usize::from(byte.is_ascii_alphabetic());
+        capitals += usize::from(byte.is_ascii_uppercase());
+        marks += usize::from(
+            matches!(byte, b'0'..=b'9' | b'!' | b'#'..=b'&' | b'*' | b'+' | b'?' | b'@' | b'^'),
+        );
+        separators += usize::from(matches!(byte, b' ' | b'-'));
+    }
+    letters >= 2
+        && (marks > 0
+            || separators >= 3
+            || capitals >= 2
+            || letters == value.len() && letters >= 16)
+}
+
+fn is_hex(value: &str) -> bool {
+    value.len() >= 16
+        && value
+            .bytes()
+            .all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+        && value.contains(char::is_alphabetic)
+}
+
+/// Whether a value is random or hex, or is a random part behind a short prefix in words. With
+/// words all around it, a random part is what makes the name of a pod or a file unique.
+pub fn has_random_part(value: &str) -> bool {
+    let is_random = |part: &str| {
+        let bits = surprise(part);
+        is_hex(part) || (bits >= 20.0 || bits >= 5.0 && looks_random(part)) && !is_wordy(part)
+    };
+    let parts = || value.split(['_', '-', '.', ':', '/']);
+    let is_known = |part: &&str| {
+        part.len() >= 4
+            && segments(part).all(|word| word.len() > 2 && VOCABULARY.is_everyday_word(word))
+    };
+    parts().any(|part| part.len() >= 16 && is_random(part))
+        || is_random(value)
+            && !parts()
+                .filter(|part| part.starts_with(char::is_alphabetic))
+                .any(|part| is_known(&part))
+}
+
+/// The sorts of character in a value.
+pub struct Mix {
+    pub letters: bool,
+    pub both_cases: bool,
+    pub digits: bool,
+    pub symbols: bool,
+}
+
+impl Mix {
+    pub fn of(value: &str) -> Self {
+        Self {
+            letters: value.contains(char::is_alphabetic),
+            both_cases: value.contains(char::is_uppercase) && value.contains(char::is_lowercase),
+            digits: value.contains(|c: char| c.is_ascii_digit()),
+            symbols: value.contains(SYMBOLS),
+        }
+    }
+}
