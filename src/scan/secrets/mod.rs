@@ -11,6 +11,7 @@ mod rule_match;
 mod table;
 mod url;
 mod value;
+mod vicinity;
 
 pub use self::env_fragment::detect as detect_env_fragments;
 use self::name::Name;
@@ -18,7 +19,7 @@ use self::rule_match::RuleMatcher;
 use super::hit::{Hit, Kind};
 use super::prefilter::Prefilter;
 use super::rules::{Expect, Rule};
-use super::views::{Notes, Text};
+use super::views::{self, Notes, Text};
 
 pub const KINDS: &[&Kind] = &[
     &name::PASSWORD,
@@ -75,15 +76,25 @@ impl Secrets {
         &self.rules
     }
 
-    pub fn detect<'s>(&'s self, text: Text, Notes { hits, anchors }: &mut Notes<'s>) {
+    pub fn detect<'s>(&'s self, text: Text, notes: &mut Notes<'s>) {
+        notes.literals = Some(&self.prefilter);
+        let Notes {
+            hits,
+            anchors,
+            prefixes,
+            ..
+        } = notes;
         let content = text.content;
         let mut rules = RuleMatcher::new(&self.rules, text);
         // An anchor inside the last name or the last long value would only repeat the work.
         let (mut name_end, mut value_end) = (0, 0);
         self.prefilter.find(content, |at, check| {
-            // Names and URLs are everywhere, and most of them announce nothing.
-            if !matches!(check, Check::Name | Check::Url) {
-                anchors.push(at);
+            match check {
+                // Names and URLs are everywhere, and most of them announce nothing.
+                Check::Name | Check::Url => {}
+                Check::Rule(index) if is_token_rule(&self.rules[index]) => prefixes.push(at),
+                Check::Jwt | Check::KeyBody => prefixes.push(at),
+                Check::Rule(_) | Check::LoginPair | Check::KeyArmour => anchors.push(at),
             }
             let long_value = match check {
                 Check::Rule(index) => return rules.try_at(index, at, hits),
@@ -95,8 +106,12 @@ impl Secrets {
                     let Some(expect) = name.expectation() else {
                         return;
                     };
-                    anchors.push(name.span.end);
-                    return labelled(content, &name, expect, hits);
+                    let may_be_near =
+                        expect == Expect::Password || vicinity::may_hold_token(content, at);
+                    if may_be_near || views::ends_cell(content, name_end) {
+                        anchors.push(name_end);
+                    }
+                    return labelled(content, &name, expect, may_be_near, hits);
                 }
                 Check::KeyArmour => private_key::armoured(content, at),
                 Check::KeyBody if at >= value_end => private_key::bare(content, at),
@@ -111,13 +126,19 @@ impl Secrets {
     }
 }
 
+/// Whether a rule matches one token that starts with the anchor.
+fn is_token_rule(rule: &Rule) -> bool {
+    rule.entry.near.is_empty() && rule.entry.value.is_none()
+}
+
 /// Looks for the value that a name such as `DB_PASSWORD` or "Passwort" introduces.
-fn labelled(text: &str, name: &Name, expect: Expect, hits: &mut Vec<Hit>) {
+fn labelled(text: &str, name: &Name, expect: Expect, may_be_near: bool, hits: &mut Vec<Hit>) {
     let before = hits.len();
     table::column(text, name, expect, hits);
     if hits.len() == before {
         hits.extend(
-            assignment::value(text, name, expect).or_else(|| prose::value(text, name, expect)),
+            assignment::value(text, name, expect)
+                .or_else(|| may_be_near.then(|| prose::value(text, name, expect))?),
         );
     }
 }

@@ -80,7 +80,7 @@ proptest! {
     }
 
     #[test]
-    fn the_prefilter_agrees_with_a_plain_search(literals in prop::collection::vec("[a-c_]{3,8}", 1..12), text in "[a-cA-C_ ]{0,200}") {
+    fn the_prefilter_agrees_with_a_plain_search(literals in prop::collection::vec("[a-c_]{3,12}", 1..12), text in "[a-cA-C_ ]{0,600}") {
         let mut found = Vec::new();
         Prefilter::new(literals.iter().map(String::as_bytes).zip(0..)).find(&text, |at, index| found.push((at, index)));
         let lower = text.to_ascii_lowercase();

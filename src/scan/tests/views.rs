@@ -7,7 +7,7 @@ use crate::scan::{Class, Level, redact_text};
 type Wrapping = fn(&str) -> String;
 
 /// Ways to write a text that hold up on top of one another.
-pub const ENCODINGS: [Wrapping; 9] = [
+pub const ENCODINGS: [Wrapping; 11] = [
     |text| base64(text),
     |text| {
         base64(
@@ -23,6 +23,8 @@ pub const ENCODINGS: [Wrapping; 9] = [
     |text| escape_signs(text, |byte| format!("\\u{byte:04x}")),
     |text| fold(&base64(text), 76, "\r\n"),
     |text| xxd(text),
+    |text| format!("{:?}", text.as_bytes()),
+    |text| text.bytes().map(|byte| format!("\\x{byte:02x}")).collect(),
 ];
 
 /// Ways to break up or disguise a token.
@@ -95,6 +97,62 @@ fn a_finding_covers_a_disguised_token_exactly() {
             [("pubgate_token".into(), &*disguised)]
         );
     }
+}
+
+#[test]
+fn text_cut_at_any_narrow_column_is_read_whole() {
+    let mut draw = Draw::new(0);
+    for width in 6..30 {
+        let (token, password) = (draw.token(), draw.human_password());
+        let sentence = format!(
+            "since the outage this morning the password is {password} on both of the hosts in the old rack by the door"
+        );
+        for (text, secret) in [(&token, &token), (&sentence, &password)] {
+            for line_break in ["\n", "\r\n", "\n> "] {
+                let text = format!("{line_break}{}", fold(text, width, line_break));
+                let findings = SCANNER.scan(&text);
+                let covered: Vec<_> = findings
+                    .iter()
+                    .map(|finding| text[finding.span()].replace(line_break, ""))
+                    .collect();
+                assert_eq!(covered, [secret.as_str()], "in {text:?}");
+                assert_eq!(SCANNER.scan_secrets(&text), findings);
+            }
+        }
+    }
+}
+
+#[test]
+fn base64_is_read_at_any_alignment_and_width() {
+    let encoded = base64(format!("export X={}", Draw::new(0).token()));
+    for (lead, width) in (0..4).flat_map(|lead| (8..80).map(move |width| (lead, width))) {
+        let text = fold(&format!("{}{encoded}", &"/v1"[..lead]), width, "\n");
+        assert_eq!(SCANNER.scan_secrets(&text).len(), 1, "in {text:?}");
+    }
+}
+
+#[test]
+fn both_scans_agree_on_a_name_that_a_line_break_splits() {
+    let setting = format!("SHOP_DB_PASSWORD={}", Draw::new(0).human_password());
+    for at in 1..setting.len() {
+        let text = format!("{}\n{}", &setting[..at], &setting[at..]);
+        assert_eq!(
+            SCANNER.scan_secrets(&text),
+            SCANNER.scan(&text),
+            "in {text:?}"
+        );
+    }
+}
+
+#[test]
+fn both_scans_agree_on_a_highlighted_url() {
+    let url = format!(
+        "postgres://shop:{}@db.internal/shop",
+        Draw::new(0).human_password()
+    );
+    let text = fold(&url, 1, "</span><span class=\"s\">");
+    assert_eq!(SCANNER.scan(&text)[0].kind, "connection_string");
+    assert_eq!(SCANNER.scan_secrets(&text), SCANNER.scan(&text));
 }
 
 #[test]

@@ -3,9 +3,9 @@
 
 use std::ops::Range;
 
-use super::hex_dump;
 use super::view::{Text, View};
-use crate::scan::lanes::{LANES, Lanes, bits};
+use super::{byte_list, hex_dump};
+use crate::scan::lanes::{AsciiSet, BASE64, Lanes, Sieve, Simd, four_every, sixteen};
 use crate::scan::text::{decode_base64, is_base64, run_end, run_start};
 
 /// Random bytes are readable for this long about once in 100,000 positions.
@@ -13,106 +13,57 @@ pub const SHORTEST_TEXT: usize = 12;
 const SHORTEST_BASE64: usize = SHORTEST_TEXT / 3 * 4;
 const SHORTEST_HEX: usize = SHORTEST_TEXT * 2;
 
-/// Windows of 64 bytes overlap, so that any 16 bytes lie wholly in one of them.
-const STRIDE: usize = 3 * LANES;
-
 pub fn view(text: Text) -> View {
     let content = text.content;
     let mut view = View::default();
-    let (mut runs_done, mut dumps_done) = (0, 0);
-    let mut window = Window::default();
-    window.advance(content, 0);
-    for start in (0..content.len().saturating_sub(SHORTEST_BASE64 - 1)).step_by(STRIDE) {
-        for lane in 1..4 {
-            window.advance(content, start + lane * LANES);
+    let (mut runs_done, mut dumps_done, mut lists_done) = (0, 0, 0);
+    for at in Encoded::sift(content, 0..content.len()) {
+        if at + SHORTEST_BASE64 <= runs_done {
+            continue;
         }
-        let (mut runs, mut dumps) = (window.encoded_runs(), window.dumps());
-        while let Some(at) = first_from(&mut dumps, start, dumps_done) {
-            dumps_done = hex_dump::read(content, at, dumps_done, &mut view);
-        }
-        while let Some(at) = first_from(&mut runs, start, runs_done) {
-            let run = run_start(content, at, usize::MAX, is_base64)
-                ..run_end(content, at, usize::MAX, is_base64);
-            runs_done = run.end;
-            if !text.is_unchanged(&run) {
-                base64(content, run.clone(), &mut view);
-                hex(content, run, &mut view);
+        if run_end(content, at, SHORTEST_BASE64, is_base64) < at + SHORTEST_BASE64 {
+            if at >= dumps_done {
+                dumps_done = hex_dump::read(content, at, dumps_done, &mut view);
             }
+            if at >= lists_done {
+                lists_done = byte_list::read(content, at, lists_done, &mut view);
+            }
+            continue;
+        }
+        let run = run_start(content, at, usize::MAX, is_base64)
+            ..run_end(content, at, usize::MAX, is_base64);
+        runs_done = run.end;
+        if !text.is_unchanged(&run) {
+            base64(content, run.clone(), &mut view);
+            hex(content, run, &mut view);
         }
     }
     view
 }
 
-/// The last 64 bytes read, as one bit per byte for each sort of character.
-#[derive(Default)]
-struct Window {
-    base64: u64,
-    capitals: u64,
-    digits: u64,
-    /// `a` to `f`.
-    small_hex: u64,
-    in_dump: u64,
-}
+/// The places where 16 characters start that could be the base64, the hex or a dump of ASCII.
+/// Most identifiers, paths and hashes fail this without being decoded.
+struct Encoded;
 
-impl Window {
+impl Sieve for Encoded {
+    const CONTEXT: (usize, usize) = (0, SHORTEST_BASE64 - 1);
+
     #[inline(always)]
-    fn advance(&mut self, text: &str, at: usize) {
-        let lanes = Lanes::at(text.as_bytes(), at);
-        let push = |mask: &mut u64, passed| *mask = *mask >> LANES | bits(passed) << STRIDE;
-        let (capitals, digits, small_hex) = (
-            lanes.is_between(b'A', b'Z'),
-            lanes.is_between(b'0', b'9'),
-            lanes.is_between(b'a', b'f'),
-        );
-        push(
-            &mut self.base64,
-            capitals | digits | lanes.is_between(b'a', b'z') | lanes.is_any(b"+/-_"),
-        );
-        push(
-            &mut self.in_dump,
-            digits | small_hex | lanes.is_between(b'A', b'F') | lanes.is_any(b" :,-x"),
-        );
-        push(&mut self.capitals, capitals);
-        push(&mut self.digits, digits);
-        push(&mut self.small_hex, small_hex);
-    }
+    fn test<S: Simd>(lanes: Lanes<S>) -> u64 {
+        // In a group of four, these leave the top bit of its first, second and third byte clear.
+        const FIRST: AsciiSet = AsciiSet::of(b"A-Za-f");
+        const SECOND: AsciiSet = AsciiSet::of(b"A-HQ-Xg-nw-z0-3");
+        const THIRD: AsciiSet = AsciiSet::of(b"ABEFIJMNQRUVYZcdghklopstwx014589");
+        const IN_DUMP: AsciiSet = AsciiSet::of(b"0-9A-Fa-f :,x-");
 
-    /// Where 16 characters start that could be the hex or the base64 of text. In the base64 of
-    /// ASCII every fourth character stands for a value below 32, so it is a capital or one of
-    /// `a` to `f`. Most identifiers and paths fail this without being decoded.
-    fn encoded_runs(&self) -> u64 {
-        let low = self.capitals | self.small_hex;
-        let has_both_cases = !sixteen(!self.capitals) & !sixteen(self.capitals | self.digits);
-        let base64 = low & low >> 4 & low >> 8 & low >> 12 & has_both_cases;
-        sixteen(self.base64) & (base64 | self.dumps_or_hex())
+        let unbroken = sixteen(lanes.is_in(&BASE64));
+        let group = lanes.is_in(&FIRST) & lanes.is_in(&SECOND) >> 1 & lanes.is_in(&THIRD) >> 2;
+        let base64 = group & group >> 4 & group >> 8;
+        let high_half = lanes.is_between(b'0', b'7');
+        let four_bytes = four_every(high_half, 2);
+        let hex = four_bytes & four_bytes >> 8;
+        unbroken & base64 | sixteen(lanes.is_in(&IN_DUMP)) & high_half & (hex | !unbroken)
     }
-
-    fn dumps(&self) -> u64 {
-        self.dumps_or_hex() & !sixteen(self.base64)
-    }
-
-    fn dumps_or_hex(&self) -> u64 {
-        sixteen(self.in_dump) & self.digits
-    }
-}
-
-/// The bits at which sixteen set bits start.
-fn sixteen(mask: u64) -> u64 {
-    [1, 2, 4, 8]
-        .into_iter()
-        .fold(mask, |mask, shift| mask & mask >> shift)
-}
-
-/// Takes the first position at or after `from` out of the mask of the window at `start`.
-fn first_from(mask: &mut u64, start: usize, from: usize) -> Option<usize> {
-    while *mask != 0 {
-        let at = start + mask.trailing_zeros() as usize;
-        *mask &= *mask - 1;
-        if at >= from {
-            return Some(at);
-        }
-    }
-    None
 }
 
 fn base64(text: &str, run: Range<usize>, view: &mut View) {

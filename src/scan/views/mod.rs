@@ -4,6 +4,10 @@
 //! of its source that call for it, so plain prose has none. Views have views of their own, down
 //! to [`DEEPEST`] layers. What would need more is reported, never passed over.
 
+mod breaks;
+mod byte_list;
+mod columns;
+mod cues;
 mod decoded;
 mod escapes;
 mod focus;
@@ -16,11 +20,13 @@ mod view;
 
 use std::ops::Range;
 
+pub use self::focus::ends_cell;
 pub use self::unescaped::unescape;
 pub use self::view::Text;
 use self::view::View;
 use super::finding::{Class, Level};
 use super::hit::{Evidence, Hit, Kind};
+use super::prefilter::Literals;
 
 /// How many layers of escaping and encoding are undone.
 pub const DEEPEST: usize = 8;
@@ -41,9 +47,13 @@ pub struct Notes<'k> {
     pub hits: Vec<Hit<'k>>,
     /// Where a secret may be close by. See [`Coverage::NearAnchors`].
     pub anchors: Vec<usize>,
+    /// Where a token may start, which needs nothing around it to be found.
+    pub prefixes: Vec<usize>,
+    /// What found both, and can tell whether a line break splits another.
+    pub literals: Option<&'k dyn Literals>,
 }
 
-/// Where markup is undone.
+/// Where markup and line breaks are undone.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Coverage {
     Everywhere,
@@ -85,20 +95,28 @@ impl<'k, F: FnMut(Text, &mut Notes<'k>)> Search<F> {
     fn visit(&mut self, text: Text, layer: Layer) -> Vec<Hit<'k>> {
         let mut notes = Notes::default();
         (self.detect)(text, &mut notes);
-        let Notes { mut hits, anchors } = notes;
 
-        let unescaped = match layer.coverage {
-            Coverage::Everywhere => unescaped::whole_view(text.content),
-            Coverage::NearAnchors => {
-                unescaped::view(text.content, &focus::regions(text.content, &anchors))
+        let content = text.content;
+        let breaks = if layer.is_unfolded {
+            Vec::new()
+        } else {
+            breaks::find(content)
+        };
+        let whole = 0..content.len();
+        let regions = match layer.coverage {
+            Coverage::Everywhere => vec![whole],
+            // Markup near an anchor was undone before unfolding, and what that gave was unfolded.
+            Coverage::NearAnchors if layer.is_unfolded => {
+                focus::regions(content, &Notes::default(), &[])
             }
+            Coverage::NearAnchors => focus::regions(content, &notes, &breaks),
         };
         let below = Layer {
             depth: layer.depth + 1,
-            coverage: Coverage::Everywhere,
             ..layer
         };
-        self.enter(text, &unescaped, below, &mut hits);
+        let mut hits = notes.hits;
+        self.enter(text, &unescaped::view(content, &regions), below, &mut hits);
         self.enter(
             text,
             &decoded::view(text),
@@ -108,18 +126,15 @@ impl<'k, F: FnMut(Text, &mut Notes<'k>)> Search<F> {
             },
             &mut hits,
         );
-        if !layer.is_unfolded {
-            self.enter(
-                text,
-                &unfolded::view(text.content),
-                Layer {
-                    depth: layer.depth,
-                    is_unfolded: true,
-                    ..below
-                },
-                &mut hits,
-            );
-        }
+        self.enter(
+            text,
+            &unfolded::view(content, &breaks, &regions),
+            Layer {
+                is_unfolded: true,
+                ..layer
+            },
+            &mut hits,
+        );
         hits
     }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::view::{Edit, Excerpts, View};
 use super::{escapes, markup, unicode};
-use crate::scan::lanes::{LANES, Lanes, bits};
+use crate::scan::lanes::{AsciiSet, Lanes, Sieve, Simd};
 
 /// The view of the given regions of a text, which must be in order.
 pub fn view(text: &str, regions: &[Range<usize>]) -> View {
@@ -16,9 +16,12 @@ pub fn view(text: &str, regions: &[Range<usize>]) -> View {
     for region in regions {
         from = from.max(region.start);
         excerpts.move_to(from..region.end);
-        while let Some(at) = next_candidate(text.as_bytes(), from, region.end) {
-            from = at + 1;
-            if let Some(edit) = edit_at(text, at) {
+        let signs = Signs::sift(text, from..region.end);
+        for (index, &at) in signs.iter().enumerate() {
+            if at >= from
+                && let Some(edit) = edit_at(text, at)
+                && !is_tag_around_edit(text, &edit, &signs[index + 1..])
+            {
                 from = edit.span.end;
                 excerpts.apply(edit);
             }
@@ -27,33 +30,31 @@ pub fn view(text: &str, regions: &[Range<usize>]) -> View {
     excerpts.finish()
 }
 
-pub fn whole_view(text: &str) -> View {
-    view(text, std::slice::from_ref(&(0..text.len())))
-}
-
 /// A short value with one layer undone, if there is one.
 pub fn unescape(value: &str) -> Option<String> {
-    Some(whole_view(value).text).filter(|text| !text.is_empty())
+    let whole = 0..value.len();
+    Some(view(value, &[whole]).text).filter(|text| !text.is_empty())
 }
 
-/// The next byte that an edit can start with. The letters of Latin-1 are not among them, so
-/// German prose is skipped as fast as English.
-fn next_candidate(bytes: &[u8], from: usize, to: usize) -> Option<usize> {
-    let found = (from..to).step_by(LANES).find_map(|at| {
-        let lanes = Lanes::at(bytes, at);
-        let is_attribute = Lanes::at(bytes, at + 1).is(b'"');
-        let signs = lanes.is_any(b"\\&%+<*`~\x1b\xc2") | lanes.is(b'=') & !is_attribute;
-        let candidates = bits(signs | lanes.is_between(0xc4, 0xff));
-        (candidates != 0).then(|| at + candidates.trailing_zeros() as usize)
-    });
-    found.filter(|&at| at < to)
+/// The bytes that an edit can start with. The letters of Latin-1 are not among them, so German
+/// prose is skipped as fast as English.
+struct Signs;
+
+impl Sieve for Signs {
+    const CONTEXT: (usize, usize) = (0, 1);
+
+    #[inline(always)]
+    fn test<S: Simd>(lanes: Lanes<S>) -> u64 {
+        const SIGNS: AsciiSet = AsciiSet::of(b"\\&%+<*`~\x1b");
+        let outside_attribute = lanes.is(b'=') & !(lanes.is(b'"') >> 1);
+        lanes.is_in(&SIGNS) | outside_attribute | lanes.is(0xc2) | lanes.is_between(0xc4, 0xff)
+    }
 }
 
 /// The edit that the byte at `at` starts, if any.
 pub fn edit_at(text: &str, at: usize) -> Option<Edit> {
     match text.as_bytes()[at] {
-        // A tag with edits inside stays until the next layer, so that they are searched first.
-        b'<' => markup::tag(text, at).filter(|tag| !has_edit(text, at + 1..tag.span.end)),
+        b'<' => markup::tag(text, at),
         b'*' | b'`' | b'~' => markup::emphasis(text, at),
         0x1b => markup::terminal_colour(text, at),
         b'\\' => escapes::backslash(text, at),
@@ -66,7 +67,8 @@ pub fn edit_at(text: &str, at: usize) -> Option<Edit> {
     }
 }
 
-fn has_edit(text: &str, span: Range<usize>) -> bool {
-    let next = |from| next_candidate(text.as_bytes(), from, span.end);
-    std::iter::successors(next(span.start), |at| next(at + 1)).any(|at| edit_at(text, at).is_some())
+/// A tag with edits inside stays until the next layer, so that they are searched first.
+fn is_tag_around_edit(text: &str, Edit { span, .. }: &Edit, later_signs: &[usize]) -> bool {
+    let mut inside = later_signs.iter().take_while(|&&at| at < span.end);
+    text.as_bytes()[span.start] == b'<' && inside.any(|&at| edit_at(text, at).is_some())
 }

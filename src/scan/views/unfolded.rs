@@ -5,101 +5,62 @@
 
 use std::ops::Range;
 
+use super::breaks::{Break, GROUP, REACH, SHORTEST_VALUE, Sign};
 use super::view::{Edit, Excerpts, View};
-use crate::scan::lanes::{LANES, Lanes, bits, for_each_passing};
-
 use crate::scan::text::{
-    byte_at, byte_before, is_base64, is_plain_word, is_visible, is_word, line_around, run_end,
-    run_start, segments,
+    byte_before, is_base64, is_plain_word, is_visible, is_word, line_around, run_end, run_start,
+    segments,
 };
 
 /// The columns at which programs wrap.
 const USUAL_WIDTHS: [usize; 9] = [60, 64, 70, 72, 76, 78, 80, 100, 120];
 const WIDEST: usize = 200;
-/// How much of the word on each side of a break is looked at.
-const REACH: usize = 2 * LANES;
-/// Application passwords and account numbers are written in groups of this size.
-const GROUP: usize = 4;
 
-/// A line break between two visible characters, with the indent or `>` after it.
-struct Break<'t> {
+/// A break in its text.
+struct Place<'t> {
     text: &'t str,
     newline: usize,
     end: usize,
     resume: usize,
 }
 
-pub fn view(text: &str) -> View {
+/// The view of the breaks within the given regions of a text. Both must be in order.
+pub fn view(text: &str, breaks: &[Break], regions: &[Range<usize>]) -> View {
     let mut excerpts = Excerpts::of(text);
-    let is_break_in_text = |[before, byte, after]: [Lanes; 3]| {
-        byte.is(b'\n') & !before.is_any(b"\n> ") & !after.is_any(b"\n<")
-    };
-    for_each_passing(text.as_bytes(), is_break_in_text, |newline| {
-        if let Some(found) =
-            Break::at(text, newline).filter(|found| found.has_oddity_near() && found.is_fold())
+    for region in regions {
+        let first = breaks.partition_point(|found| found.newline < region.start);
+        for Break {
+            newline,
+            span,
+            sign,
+        } in breaks[first..]
+            .iter()
+            .take_while(|found| found.newline < region.end)
         {
-            excerpts.apply(Edit::remove(found.end..found.resume));
+            let place = Place {
+                text,
+                newline: *newline,
+                end: span.start,
+                resume: span.end,
+            };
+            if place.is_fold(*sign) {
+                excerpts.apply(Edit::remove(span.clone()));
+            }
         }
-    });
+    }
     excerpts.finish()
 }
 
-impl<'t> Break<'t> {
-    fn at(text: &'t str, newline: usize) -> Option<Self> {
-        let end = newline - usize::from(byte_before(text, newline) == b'\r');
-        let last = byte_before(text, end);
-        if !last.is_ascii_graphic() || last == b'>' {
-            return None;
-        }
-        let indent_at = |at| bits(Lanes::at(text.as_bytes(), at).is_any(b" \t>"));
-        let indent = indent_at(newline + 1) | indent_at(newline + 1 + LANES) << LANES;
-        let resume = newline + 1 + indent.trailing_ones() as usize;
-        let first = byte_at(text, resume);
-        // String literals on consecutive lines are one string in C and Python.
-        let quotes = usize::from(matches!(first, b'"' | b'\'') && last == first);
-        let found = Self {
-            text,
-            newline,
-            end: end - quotes,
-            resume: resume + quotes,
-        };
-        (first.is_ascii_graphic() && first != b'<').then_some(found)
-    }
-
-    /// Whether the words at the break have digits, `@` or more capitals than prose has. This is
-    /// a quick form of the tests in `is_fold`, and most breaks fail it.
-    fn has_oddity_near(&self) -> bool {
-        let starts = [
-            self.end.wrapping_sub(2 * LANES),
-            self.end.wrapping_sub(LANES),
-            self.resume,
-            self.resume + LANES,
-        ];
-        let (mut spaces, mut marks, mut capitals) = (0, 0, 0);
-        for (index, start) in starts.into_iter().enumerate() {
-            let lanes = Lanes::at(self.text.as_bytes(), start);
-            spaces |= bits(lanes.is_between(0, b' ') | lanes.is_any(b"<>")) << (index * LANES);
-            marks |= bits(lanes.is_between(b'0', b'9') | lanes.is(b'@')) << (index * LANES);
-            capitals |= bits(lanes.is_between(b'A', b'Z')) << (index * LANES);
-        }
-        let (tail, head) = (
-            (spaces as u32).leading_zeros(),
-            (spaces >> 32 | 1 << 32).trailing_zeros(),
-        );
-        // Short words may be the groups of one value, so their neighbours count too.
-        let (tail, head) = if tail + head <= GROUP as u32 {
-            (10, 10)
-        } else {
-            (tail, head)
-        };
-        let words = u64::MAX << (32 - tail) & u64::MAX >> (32 - head);
-        (marks & words != 0) | ((capitals & words).count_ones() >= 4)
-    }
-
-    fn is_fold(&self) -> bool {
-        let is_part = |byte| is_visible(byte) && byte != b'<' && byte != b'>';
+impl Place<'_> {
+    fn is_fold(&self, sign: Sign) -> bool {
         let tail = &self.text[run_start(self.text, self.end, REACH, is_part)..self.end];
-        let head = &self.text[self.resume..run_end(self.text, self.resume, REACH, is_part)];
+        let head = word_at(self.text, self.resume);
+        if sign == Sign::FullLine {
+            let line = line_around(self.text, self.newline, WIDEST);
+            let is_among_settings =
+                is_setting(head) && is_setting(word_at(self.text[line].trim_start(), 0));
+            return !starts_sentence(head) && !is_among_settings;
+        }
         let is_whole_line = matches!(byte_before(self.text, self.end - tail.len()), 0 | b'\n');
         let is_heading = is_whole_line && is_ordinary_word(tail);
         if is_heading || starts_sentence(head) || is_setting(head) {
@@ -144,12 +105,20 @@ impl<'t> Break<'t> {
     }
 }
 
+fn word_at(text: &str, start: usize) -> &str {
+    &text[start..run_end(text, start, REACH, is_part)]
+}
+
+fn is_part(byte: u8) -> bool {
+    is_visible(byte) && byte != b'<' && byte != b'>'
+}
+
 fn could_be_one_value(tail: &str, head: &str) -> bool {
     let is_digit = |c: char| c.is_ascii_digit();
     let both = || tail.bytes().chain(head.bytes());
     let is_odd = || both().any(is_mark) || both().filter(u8::is_ascii_uppercase).count() >= 4;
     tail.ends_with(is_digit) && head.starts_with(is_digit)
-        || tail.len() + head.len() >= 10 && is_odd()
+        || tail.len() + head.len() >= SHORTEST_VALUE && is_odd()
 }
 
 /// Whether a line stops where no writer would have ended it.

@@ -42,6 +42,11 @@ impl View {
 
     fn push(&mut self, text: &str, source: Range<usize>, is_copy: bool) {
         if !text.is_empty() {
+            if self.pieces.is_empty() {
+                // Growing from nothing would take more time than filling most views.
+                self.pieces.reserve(32);
+                self.text.reserve(1000);
+            }
             self.pieces.push(Piece {
                 start: self.text.len(),
                 source,
