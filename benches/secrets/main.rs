@@ -7,22 +7,35 @@ use nix::time::{ClockId, clock_gettime};
 use pubgate::scan::{Finding, Scanner};
 
 fn main() -> anyhow::Result<()> {
-    let Some(folder) = std::env::args().skip(1).find(|argument| argument != "--bench") else {
+    let Some(folder) = std::env::args()
+        .skip(1)
+        .find(|argument| argument != "--bench")
+    else {
         anyhow::bail!("usage: cargo bench --bench secrets -- FOLDER");
     };
-    let files = std::fs::read_dir(folder)?.map(|entry| std::fs::read(entry?.path())).collect::<Result<Vec<_>, _>>()?;
+    let files = std::fs::read_dir(folder)?
+        .map(|entry| std::fs::read(entry?.path()))
+        .collect::<Result<Vec<_>, _>>()?;
     let megabytes = files.iter().map(Vec::len).sum::<usize>() as f64 / 1e6;
     let scanner = Scanner::built_in();
     let speed = |scan: fn(&Scanner, &str) -> Vec<Finding>| {
         let pass = |_| {
             let start = cpu_seconds();
             // The peer takes bytes, so turning them into text is on the clock.
-            files.iter().for_each(|bytes| drop(black_box(scan(&scanner, &encoding_rs::UTF_8.decode(bytes).0))));
+            files.iter().for_each(|bytes| {
+                drop(black_box(scan(
+                    &scanner,
+                    &encoding_rs::UTF_8.decode(bytes).0,
+                )))
+            });
             megabytes / (cpu_seconds() - start)
         };
         (0..3).map(pass).fold(0.0, f64::max).round()
     };
-    println!("{}", serde_json::json!({"secrets": speed(Scanner::scan_secrets), "everything": speed(Scanner::scan)}));
+    println!(
+        "{}",
+        serde_json::json!({"secrets": speed(Scanner::scan_secrets), "everything": speed(Scanner::scan)})
+    );
     Ok(())
 }
 

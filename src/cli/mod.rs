@@ -12,11 +12,11 @@ mod settings_file;
 mod site;
 mod welcome;
 
-use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
+use nix::sys::signal::{SigHandler, Signal, signal};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
@@ -70,6 +70,9 @@ enum Command {
 pub fn main() -> ExitCode {
     let Arguments { site, command } = Arguments::parse();
     start_logging();
+    if !matches!(command, Command::Serve(_)) {
+        end_when_the_reader_does();
+    }
     let mut status = ExitCode::SUCCESS;
     let result = match command {
         Command::Scan(scan) => scan.run(&site).map(|code| status = code),
@@ -84,21 +87,22 @@ pub fn main() -> ExitCode {
         Command::Export(export) => export.run(&site),
     };
     match result {
-        Err(error) if !is_closed_pipe(&error) => {
+        Err(error) => {
             eprintln!("pubgate: {error:#}");
             ExitCode::from(2)
         }
-        _ => status,
+        Ok(()) => status,
     }
 }
 
-/// A reader such as `head` has seen enough.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let io = match error.downcast_ref::<csv::Error>().map(csv::Error::kind) {
-        Some(csv::ErrorKind::Io(io)) => Some(io),
-        _ => error.downcast_ref::<std::io::Error>(),
-    };
-    io.is_some_and(|io| io.kind() == ErrorKind::BrokenPipe)
+/// Rust ignores SIGPIPE, which would turn `pubgate … | head` into a panic.
+#[expect(
+    unsafe_code,
+    reason = "the standard library has no stable way to restore the default"
+)]
+fn end_when_the_reader_does() {
+    // SAFETY: the default disposition runs no code of ours.
+    let _ = unsafe { signal(Signal::SIGPIPE, SigHandler::SigDfl) };
 }
 
 /// Only pubgate's own lines: a library's might quote a request.

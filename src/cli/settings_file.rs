@@ -7,11 +7,12 @@ use anyhow::{Context, bail};
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-/// A comment or an empty line, or else a setting with a double-quoted, single-quoted or bare value.
+/// A comment or an empty line, or else a setting with a quoted or bare value.
 const LINE: &str = r#"(?x) \A [\ \t]* (?:
     (?: \#.* )?
-  | (?: export [\ \t]+ )? (?<name> [A-Za-z_][\w.-]* ) [\ \t]* [=:] [\ \t]*
-    (?: " (?<escaped> (?: \\(?s:.) | [^"\\] )* ) " | ' (?<literal> [^']* ) ' | (?<bare> [^"'\s] .*? )?? )
+  | (?: export [\ \t]+ )? (?<name> [A-Za-z_][\w.-]* ) [\ \t]* (?: = | :[\ \t] )
+    (?: [\ \t]*
+    (?: " (?<escaped> (?: \\(?s:.) | [^"\\] )* ) " | ' (?<literal> [^']* ) ' | ` (?<ticked> [^`]* ) ` | (?<bare> [^"'`=\s] .*? ) ) )??
     (?: [\ \t]+ \#.* )?
   ) [\ \t]* (?: \n | \z )"#;
 
@@ -47,9 +48,14 @@ fn env(text: &str) -> anyhow::Result<Vec<(String, String)>> {
     };
     let (mut settings, mut done) = (Vec::new(), 0);
     while done < text.len() {
-        let Some(found) = line.captures(&text[done..]) else {
+        let names_a_setting = |found: &Captures| {
+            !found
+                .name("name")
+                .is_some_and(|name| could_be_a_value(name.as_str()))
+        };
+        let Some(found) = line.captures(&text[done..]).filter(names_a_setting) else {
             bail!(
-                "line {} is not NAME=value, or a quote in it is not closed",
+                "line {} is not NAME=value, or a quote in it is not closed; for a lone value, use --name",
                 1 + text[..done].matches('\n').count()
             );
         };
@@ -58,6 +64,7 @@ fn env(text: &str) -> anyhow::Result<Vec<(String, String)>> {
             Some(escaped) => escape.replace_all(escaped.as_str(), unescape).into_owned(),
             None => found
                 .name("literal")
+                .or(found.name("ticked"))
                 .or(found.name("bare"))
                 .map_or("", |value| value.as_str())
                 .to_owned(),
@@ -71,13 +78,21 @@ fn env(text: &str) -> anyhow::Result<Vec<(String, String)>> {
     Ok(settings)
 }
 
+/// Names are printed, and base64 with its padding reads as `NAME=`.
+fn could_be_a_value(name: &str) -> bool {
+    let kinds = [char::is_lowercase, char::is_uppercase, char::is_numeric];
+    name.split(['_', '.', '-']).any(|word| {
+        word.len() > 40 || word.len() >= 16 && kinds.iter().all(|kind| word.contains(kind))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_value_is_what_is_written() {
-        let text = "# note\r\n\r\nA=x$y#z # why\r\nexport B = \"one\\n\\\"two\\\"\"\r\nC='a\r\n\\n'\r\nD=\r\nE: two words\r\nF=#1";
+        let text = "# note\r\n\r\nA=x$y#z # why\r\nexport B = \"one\\n\\\"two\\\"\"\r\nC='a\r\n\\n'\r\nD=\r\nE: two words\r\nF=#1\nG= # later\nH=`x`";
         let values: Vec<_> = parse(text)
             .unwrap()
             .into_iter()
@@ -91,7 +106,9 @@ mod tests {
                 "C=a\n\\n",
                 "D=",
                 "E=two words",
-                "F=#1"
+                "F=#1",
+                "G=",
+                "H=x"
             ]
         );
     }
@@ -100,7 +117,15 @@ mod tests {
     fn a_bad_line_is_named_and_not_quoted() {
         assert_eq!(
             parse("A=1\nB=\"open").unwrap_err().to_string(),
-            "line 2 is not NAME=value, or a quote in it is not closed"
+            "line 2 is not NAME=value, or a quote in it is not closed; for a lone value, use --name"
         );
+        let value = format!("aB3{}", crate::crypto::random_text(21));
+        for lone_value in [
+            format!("{value}="),
+            format!("{}==", &value[..6]),
+            format!("client:{value}"),
+        ] {
+            assert!(parse(&lone_value).is_err());
+        }
     }
 }

@@ -116,7 +116,7 @@ fn credential_prints(store: &Store, scanner: &Scanner, adapters: &Adapters) -> V
         .filter_map(|(name, adapter)| Some((name, adapter.credential()?)))
     {
         match secret_parts(scanner, "password", credential) {
-            Ok(parts) => prints.extend(parts.into_iter().flat_map(|part| keyed.prints(part))),
+            Ok(parts) => prints.extend(parts.into_iter().flat_map(|part| keyed.prints(&part))),
             Err(Skipped::PlainAddress) => prints.extend(keyed.prints(credential)),
             Err(reason) => {
                 tracing::warn!(destination, %reason, "The credential is too weak to be told from ordinary text, so drafts are not searched for it.")

@@ -19,10 +19,17 @@ pub async fn register(
     for (name, value) in settings {
         let parts = match secret_parts(&scanner, if vouched_for { "password" } else { name }, value)
         {
-            Err(reason) if vouched_for && reason != Skipped::TooShort => Ok(vec![value.trim()]),
+            Err(reason) if vouched_for && reason != Skipped::TooShort => {
+                Ok(vec![value.trim().to_owned()])
+            }
             parts => parts,
         };
-        secrets.extend(parts.iter().flatten().map(|part| (name.as_str(), *part)));
+        secrets.extend(
+            parts
+                .iter()
+                .flatten()
+                .map(|part| (name.as_str(), part.clone())),
+        );
         skipped.push(parts.err());
     }
     store.register_secrets(&secrets).await?;

@@ -93,7 +93,7 @@ struct JsonLines(Output);
 
 impl FlowWriter for JsonLines {
     fn row(&mut self, flow: &Flow) -> anyhow::Result<()> {
-        serde_json::to_writer(&mut self.0, flow).map_err(std::io::Error::from)?;
+        serde_json::to_writer(&mut self.0, flow)?;
         Ok(self.0.write_all(b"\n")?)
     }
 

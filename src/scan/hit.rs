@@ -77,16 +77,34 @@ impl Hit<'_> {
 pub fn settle(mut hits: Vec<Hit>) -> Vec<Finding> {
     hits.sort_by_key(|hit| (hit.class, hit.span.start, Reverse(hit.span.end)));
     let mut merged: Vec<(Range<usize>, Hit)> = Vec::new();
+    // Where the first self-evident secret in the current finding ends.
+    let mut first_end = usize::MAX;
     for hit in hits {
-        match merged.last_mut() {
-            Some((span, best)) if best.class == hit.class && hit.span.start < span.end => {
-                span.end = span.end.max(hit.span.end);
+        let is_self_evident = hit.class == Class::Secret && !hit.is_contextual_secret();
+        let own_end = if is_self_evident {
+            hit.span.end
+        } else {
+            usize::MAX
+        };
+        let mut span = hit.span.clone();
+        if let Some((last, best)) = merged
+            .last_mut()
+            .filter(|(last, best)| best.class == hit.class && span.start < last.end)
+        {
+            span.end = span.end.max(last.end);
+            // Two keys on neighbouring lines also match as one folded key. Each must be rotated.
+            if is_self_evident && span.start >= first_end {
+                last.end = span.start;
+            } else {
+                (last.end, first_end) = (span.end, first_end.min(own_end));
                 if hit.weight() > best.weight() {
                     *best = hit;
                 }
+                continue;
             }
-            _ => merged.push((hit.span.clone(), hit)),
         }
+        first_end = own_end;
+        merged.push((span, hit));
     }
 
     let of_class = |class| merged.iter().filter(move |(_, hit)| hit.class == class);

@@ -28,7 +28,7 @@ impl Store {
     }
 
     /// Takes names and values, and keeps no value. Returns how many were new.
-    pub async fn register_secrets(&self, secrets: &[(&str, &str)]) -> Result<u64> {
+    pub async fn register_secrets(&self, secrets: &[(&str, String)]) -> Result<u64> {
         let (keyed, mut transaction, mut added) =
             (self.fingerprinter(), self.pool.begin().await?, 0);
         for (name, value) in secrets {

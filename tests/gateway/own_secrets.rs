@@ -80,7 +80,7 @@ async fn a_registered_secret_takes_effect_at_once_also_on_approved_drafts() {
     );
     assert_eq!(
         printed,
-        "skipped     APP_ENV: a common word or a reference\nskipped     PORT: shorter than 6 characters\nregistered  ERP"
+        "skipped     APP_ENV: a common word or a placeholder\nskipped     PORT: shorter than 6 characters\nregistered  ERP"
     );
     assert_eq!(
         note(&agent, &secret[8..24]).await["findings"][0]["kind"],

@@ -86,7 +86,7 @@ fn every_file_is_searched_however_it_is_hidden_or_saved() {
         places(&output),
         [
             "./.git/config:2:7",
-            "./binary:2:2",
+            "./binary:1:7",
             "./bom:2:7",
             "./latin1:2:7",
             "./linked/env:1:1",
@@ -99,7 +99,7 @@ fn every_file_is_searched_however_it_is_hidden_or_saved() {
         "{output}"
     );
     assert!(
-        summary.contains("Files scanned: 8") && summary.contains("Binary files: 2"),
+        summary.contains("Files scanned: 8") && summary.contains("Binary files: 1"),
         "{summary}"
     );
     assert_eq!(code, 1);

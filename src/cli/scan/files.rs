@@ -117,9 +117,10 @@ fn scan_file(search: &Search, path: PathBuf) -> Result<(Vec<Located>, usize, boo
         path: path.clone(),
         cause: error.to_string(),
     })?;
-    let (mut text, _) = input::decode(&bytes);
-    let is_binary = memchr::memchr(0, text.as_bytes()).is_some();
-    if is_binary {
+    let (mut text, is_damaged) = input::decode(&bytes);
+    let has_nul = memchr::memchr(0, text.as_bytes()).is_some();
+    let is_binary = has_nul && is_damaged;
+    if has_nul {
         // Wide strings, as Windows programs keep them, have a NUL after every letter.
         text = narrow(&text).into();
     }
@@ -148,14 +149,14 @@ fn scan_file(search: &Search, path: PathBuf) -> Result<(Vec<Located>, usize, boo
     ))
 }
 
-/// Drops a NUL that follows a lone letter, and turns the others into line breaks.
+/// Drops a NUL that follows a lone letter, and turns the others into spaces.
 fn narrow(text: &str) -> String {
     let mut narrowed = String::with_capacity(text.len());
     for piece in text.split('\0') {
         if piece.len() == 1 {
             narrowed.push_str(piece);
-        } else if !piece.is_empty() || !narrowed.ends_with('\n') {
-            narrowed.extend([piece, "\n"]);
+        } else if !piece.is_empty() || !narrowed.ends_with(' ') {
+            narrowed.extend([piece, " "]);
         }
     }
     narrowed

@@ -58,6 +58,8 @@ pub fn judge(search: &Search, path: &Path, output: &mut impl Write) -> anyhow::R
         if json.is_empty() {
             continue;
         }
+        // serde would also fill a struct from an array.
+        let json = if json.starts_with(b"[") { &[] } else { json };
         let answer = match serde_json::from_slice::<Question<'_>>(json) {
             Ok(Question { text }) => {
                 let findings = search.findings(&text, false);
@@ -82,7 +84,7 @@ pub fn judge(search: &Search, path: &Path, output: &mut impl Write) -> anyhow::R
                 }
             }
         };
-        serde_json::to_writer(&mut *output, &answer).map_err(io::Error::from)?;
+        serde_json::to_writer(&mut *output, &answer)?;
         output.write_all(b"\n")?;
     }
     Ok(bad_lines)

@@ -6,7 +6,7 @@ mod progress;
 mod report;
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::ensure;
@@ -48,9 +48,7 @@ struct Search {
 impl Search {
     /// Text that could not be searched counts under every class.
     fn findings(&self, text: &str, is_binary: bool) -> Vec<Finding> {
-        // In a binary file, digits and `@` signs fall together by chance.
-        let secrets_only = is_binary || self.only == Some(Class::Secret);
-        let mut findings = if secrets_only {
+        let mut findings = if self.only == Some(Class::Secret) {
             self.scanner.scan_secrets(text)
         } else {
             self.scanner.scan(text)
@@ -58,6 +56,8 @@ impl Search {
         findings.retain(|finding| {
             self.only.is_none_or(|class| finding.class == class) || finding.kind == DECODING_BUDGET
         });
+        // In a binary file, digits and `@` signs fall together by chance.
+        findings.retain(|finding| !(is_binary && finding.class == Class::Personal));
         findings
     }
 }
@@ -71,7 +71,8 @@ impl Scan {
             scanner: scanner_for(&own)?,
             only: self.only,
         };
-        if self.paths.is_empty() {
+        let guesses_input = self.paths.is_empty();
+        if guesses_input {
             self.paths.push(
                 if self.jsonl || has_piped_input() {
                     input::STANDARD_INPUT
@@ -94,12 +95,12 @@ impl Scan {
             return Ok(ExitCode::SUCCESS);
         }
         let results = files::scan(&search, &self.paths);
-        // The exit code must tell the truth even if the reader has gone away.
-        match report::write(self.format, &search.scanner, &results, &mut output)
-            .and_then(|()| output.flush())
+        report::write(self.format, &search.scanner, &results, &mut output)?;
+        output.flush()?;
+        report::summarise(&results);
+        if guesses_input && results.bytes == 0 && self.paths[0] == Path::new(input::STANDARD_INPUT)
         {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
-            _ => report::summarise(&results),
+            eprintln!("Standard input was empty. To scan this folder, run `pubgate scan .`");
         }
         Ok(
             match (results.unreadable.is_empty(), results.findings.is_empty()) {

@@ -58,7 +58,7 @@ pub fn summarise(results: &Results) {
     );
     if results.binary_files > 0 {
         eprintln!(
-            "Binary files: {}. They were searched for secrets in plain text only; archives are not opened.",
+            "Binary files: {}. They were not searched for personal data, and archives are not opened.",
             results.binary_files
         );
     }

@@ -1,9 +1,10 @@
 //! Terms that must not leave the firm, such as code names and internal hosts, one on each line.
 //!
 //! A term matches whole words in any case, with umlauts spelt either way. A space in it stands for
-//! any run of spaces, hyphens and underscores, and a closing `*` for the rest of a word.
+//! any run of spaces, hyphens, underscores and quotes, or for none, and a closing `*` for the rest of a word.
 
 use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::scan::finding::{Class, Level};
 use crate::scan::hit::{Evidence, Hit, Kind};
@@ -38,7 +39,11 @@ impl BlockList {
     pub fn load(files: &[RuleFile]) -> Result<Self, RuleError> {
         let mut list = Self::default();
         for file in files {
-            for (index, line) in file.text.trim_start_matches('\u{feff}').lines().enumerate() {
+            let text = file
+                .text
+                .trim_start_matches('\u{feff}')
+                .replace("\r\n", "\n");
+            for (index, line) in text.split(['\n', '\r']).enumerate() {
                 let error = |problem: &str| RuleError {
                     file: file.name.to_owned(),
                     line: index + 1,
@@ -57,6 +62,7 @@ impl BlockList {
         if line.is_empty() || line.starts_with('#') {
             return Ok(());
         }
+        let line = line.trim_matches(is_quote);
         // `*.corp.example` is found by its whole words `corp.example`.
         let line = line.strip_prefix("*.").unwrap_or(line);
         let (term, end) = line
@@ -65,8 +71,8 @@ impl BlockList {
         if term.contains('*') {
             return Err("`*` can only end a term, or start one as in `*.corp.example`");
         }
-        if term.contains([',', ';', '\t', '"']) {
-            return Err("write one term on each line, without quotes, commas, semicolons or tabs");
+        if term.contains([',', ';', '\t']) {
+            return Err("write one term on each line, without commas, semicolons or tabs");
         }
         let term = term.trim_start_matches(|c: char| !c.is_alphanumeric());
         if term.chars().count() < FEWEST_CHARS {
@@ -76,14 +82,22 @@ impl BlockList {
             .split(is_separator)
             .filter(|word| !word.is_empty())
             .collect();
-        let node = words.join(" ").chars().flat_map(fold).fold(0, |node, c| {
+        for spelling in [words.join(" "), words.concat()] {
+            // macOS keeps an accent apart from its letter.
+            self.insert(spelling.nfc(), end);
+            self.insert(spelling.nfd(), end);
+        }
+        Ok(())
+    }
+
+    fn insert(&mut self, term: impl Iterator<Item = char>, end: End) {
+        let node = term.flat_map(fold).fold(0, |node, c| {
             let fresh = self.edges.len() + 1;
             *self.edges.entry((node, c)).or_insert(fresh)
         });
         if self.ends.get(&node) != Some(&End::Prefix) {
             self.ends.insert(node, end);
         }
-        Ok(())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -134,8 +148,15 @@ impl BlockList {
     }
 }
 
+fn is_quote(c: char) -> bool {
+    matches!(
+        c,
+        '"' | '\'' | '`' | '«' | '»' | '‹' | '›' | '\u{2018}'..='\u{201f}'
+    )
+}
+
 fn is_separator(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '-' | '_' | '\u{2010}'..='\u{2013}')
+    c.is_whitespace() || is_quote(c) || matches!(c, '-' | '_' | '\u{2010}'..='\u{2013}')
 }
 
 fn fold(c: char) -> impl Iterator<Item = char> {

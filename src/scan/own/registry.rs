@@ -25,6 +25,7 @@ pub const WINDOW: usize = 16;
 /// A shorter value counts only as a whole word.
 const DISTINCTIVE: usize = 8;
 const LONGEST_WHOLE: usize = 256;
+const LONGEST_DISGUISED: usize = 64;
 const HINT_BITS: u32 = 20;
 /// A hint, a length and a fingerprint.
 const PRINT_BYTES: usize = 4 + 2 + 16;
@@ -51,23 +52,22 @@ impl Fingerprinter {
 
     /// All that needs to be stored to find `secret` again.
     pub fn prints(&self, secret: &str) -> Vec<u8> {
-        // WordPress shows its passwords in groups, and takes them with or without the spaces.
-        let unspaced = secret.replace(' ', "");
-        let wholes =
-            [secret, &unspaced].map(|whole| &whole.as_bytes()[..whole.len().min(LONGEST_WHOLE)]);
+        let spellings = spellings(secret);
         // A key file starts as every other does.
-        let wholes = wholes.into_iter().filter(|_| !secret.starts_with("-----"));
-        // Encoded alone, a short value is too small for the decoded view to notice.
-        let encoded = (secret.len() < WINDOW)
-            .then(|| [BASE64_STANDARD_NO_PAD.encode(secret), hex::encode(secret)]);
-        let wholes = wholes.chain(encoded.iter().flatten().map(String::as_bytes));
-        let stretches = [secret, &unspaced].map(random_stretches).concat();
+        let wholes = spellings
+            .iter()
+            .filter(|_| !secret.starts_with("-----"))
+            .cloned()
+            .chain(disguises(secret))
+            .collect::<Vec<_>>();
+        let wholes = wholes
+            .iter()
+            .map(|whole| &whole.as_bytes()[..whole.len().min(LONGEST_WHOLE)]);
+        let stretches = spellings
+            .iter()
+            .flat_map(|spelling| random_stretches(spelling));
         let mut texts: Vec<_> = wholes
-            .chain(
-                stretches
-                    .iter()
-                    .flat_map(|stretch| stretch.as_bytes().windows(WINDOW)),
-            )
+            .chain(stretches.flat_map(|stretch| stretch.as_bytes().windows(WINDOW)))
             .collect();
         texts.sort_unstable();
         texts.dedup();
@@ -92,6 +92,48 @@ impl Fingerprinter {
         (u64::from_le_bytes([a, b, c, d, e, f, 0, 0]).wrapping_mul(self.multiplier)
             >> (64 - HINT_BITS)) as u32
     }
+}
+
+/// Ways to write the same value: WordPress takes its passwords with or without their spaces, and
+/// hex is the same in either case and with or without dashes.
+fn spellings(secret: &str) -> Vec<String> {
+    let mut spellings = vec![secret.to_owned(), secret.replace(' ', "")];
+    if secret.len() >= WINDOW
+        && secret
+            .bytes()
+            .all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+    {
+        let cases = [secret.to_ascii_lowercase(), secret.to_ascii_uppercase()];
+        spellings.extend(
+            cases
+                .into_iter()
+                .flat_map(|case| [case.replace('-', ""), case]),
+        );
+    }
+    spellings
+}
+
+/// Forms that no view undoes, because the value is too short or too much like prose to call for one.
+fn disguises(secret: &str) -> Vec<String> {
+    if secret.len() > LONGEST_DISGUISED {
+        return Vec::new();
+    }
+    let wrapped = secret.match_indices(' ').flat_map(|(at, _)| {
+        ["\n", "\r\n", " \n"].map(|gap| format!("{}{gap}{}", &secret[..at], &secret[at + 1..]))
+    });
+    // Whatever comes before it, a value has one of three forms in base64, up to its mixed edges.
+    let in_base64 = (0..3).map(|lead: usize| {
+        let encoded = BASE64_STANDARD_NO_PAD.encode([&[0; 2][..lead], secret.as_bytes()].concat());
+        encoded[(lead * 8).div_ceil(6)..(lead + secret.len()) * 8 / 6].to_owned()
+    });
+    wrapped
+        .chain(in_base64)
+        .chain([
+            secret.replace(' ', "+"),
+            hex::encode(secret),
+            hex::encode_upper(secret),
+        ])
+        .collect()
 }
 
 /// The parts of a secret that no other value shares: not a token's prefix, a JWT's claims or the
@@ -123,7 +165,9 @@ fn random_stretches(secret: &str) -> Vec<&str> {
         .map(str::len)
         .sum();
     // Four fixed characters still leave twelve random ones in a window.
-    Vec::from_iter((noise(&secret[prefix..]) >= 0.25).then(|| &secret[prefix.saturating_sub(4)..]))
+    let is_random =
+        noise(&secret[prefix..]) >= 0.25 || secret.bytes().all(|byte| byte.is_ascii_digit());
+    Vec::from_iter(is_random.then(|| &secret[prefix.saturating_sub(4)..]))
 }
 
 pub struct Registry {

@@ -12,7 +12,7 @@ fn knowing(settings: &[(&str, &str)], allowed: &[&str]) -> Scanner {
     let parts = settings
         .iter()
         .flat_map(|(name, value)| secret_parts(&SCANNER, name, value).unwrap());
-    let prints: Vec<_> = parts.flat_map(|part| keyed.prints(part)).collect();
+    let prints: Vec<_> = parts.flat_map(|part| keyed.prints(&part)).collect();
     SCANNER.with_registry(Registry::new(
         keyed.clone(),
         &prints,
@@ -65,6 +65,11 @@ fn a_registered_value_is_caught_in_every_view() {
             format!("https://example.com/?q={percent}"),
             base64(format!("Notiz: {secret} bitte merken")),
             base64(&secret),
+            base64(format!("u:{secret}")),
+            base64(format!("ab:{secret}\n")),
+            hex::encode_upper(&secret),
+            secret.replace(' ', "+"),
+            secret.replacen(' ', "\n", 1),
             hex::encode(&secret),
         ] {
             assert_eq!(
@@ -153,6 +158,80 @@ fn what_a_secret_shares_with_harmless_text_is_not_registered() {
 }
 
 #[test]
+fn a_password_is_registered_wherever_a_setting_keeps_it() {
+    let mut draw = Draw::new(5);
+    let (word, random) = (
+        draw.matching("winter[a-z]{5}[2-9]{2}"),
+        draw.matching("[[:alnum:]]{24}"),
+    );
+    let (symbols, pin) = (format!("Grün@{word}!"), draw.matching("[1-9]{8}"));
+    for (name, value, secret) in [
+        ("DB_PASSWORD_PROD", word.clone(), &word),
+        ("SIM_PIN", pin.clone(), &pin),
+        ("API_TOKENS", format!("{random},{word}"), &word),
+        ("TOKEN_MY_PROJECT", random.clone(), &random),
+        ("VAULT_SECRET_ID", random.clone(), &random),
+        ("BASIC_AUTH", format!("admin:{word}"), &word),
+        ("DSN", format!("app:{word}@tcp(db:3306)/app"), &word),
+        (
+            "BROKERS",
+            format!("amqp://a:{word}@mq1/,amqp://a:{random}@mq2/"),
+            &word,
+        ),
+        (
+            "DATABASE_URL",
+            format!("postgres://app:Gr%C3%BCn%40{word}%21@db/app"),
+            &symbols,
+        ),
+        (
+            "ERP",
+            format!("https://erp.example/api?token={word}"),
+            &word,
+        ),
+        (
+            "HOOK",
+            format!("https://erp.example/{random}?pin={pin}"),
+            &pin,
+        ),
+    ] {
+        assert_eq!(
+            spans(
+                &knowing(&[(name, &value)], &[]),
+                "registered_secret",
+                secret
+            ),
+            [secret],
+            "{name}"
+        );
+    }
+    let uuid = draw.matching("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+    assert_eq!(
+        spans(
+            &knowing(&[("API_KEY", &uuid)], &[]),
+            "registered_secret",
+            &uuid.replace('-', "").to_uppercase()
+        )
+        .len(),
+        1
+    );
+}
+
+#[test]
+fn keys_on_neighbouring_lines_are_a_finding_each() {
+    let mut draw = Draw::new(6);
+    let keys = [(); 3]
+        .map(|()| draw.matching("sk-ant-api03-[[:alnum:]]{93}AA"))
+        .join("\n");
+    let text = format!("{keys}\n{}", draw.token());
+    let starts: Vec<_> = SCANNER
+        .scan(&text)
+        .iter()
+        .map(|finding| finding.start)
+        .collect();
+    assert_eq!(starts, [0, 109, 218, 327]);
+}
+
+#[test]
 fn ordinary_settings_are_skipped_with_their_reason() {
     let id = Draw::new(3).matching("[[:alnum:]]{24}");
     for (name, value, reason) in [
@@ -176,7 +255,18 @@ fn ordinary_settings_are_skipped_with_their_reason() {
         ("TZ", "Europe/Berlin", Skipped::Ordinary),
         ("ZONE", "eu-central-1a", Skipped::Ordinary),
         ("LLM", "claude-sonnet-4-5-20250929", Skipped::Ordinary),
-        ("UPLOADS", "/var/www/Shop2/uploads", Skipped::Ordinary),
+        ("UPLOADS", "/var/www/Shop2/uploads", Skipped::PlainAddress),
+        ("SSH_KEY", "~/.ssh/id_ed25519", Skipped::PlainAddress),
+        ("PWD", "/home/anna/shop", Skipped::PlainAddress),
+        ("CACHE_KEY", "homepage", Skipped::Ordinary),
+        ("SORT_KEY", "created_at", Skipped::Ordinary),
+        ("JIRA_PROJECT_KEY", "SUPPORT", Skipped::Ordinary),
+        ("AUTH", "keycloak", Skipped::Ordinary),
+        ("TOKEN_LIFETIME", "86400000", Skipped::Ordinary),
+        ("RABBITMQ_DEFAULT_PASS", "rabbitmq", Skipped::Common),
+        ("PASSWORD", "$DB_PASSWORD", Skipped::Common),
+        ("API_TOKEN", "your-api-key-here", Skipped::Common),
+        ("COMPANY", "Huber24GmbH", Skipped::Ordinary),
         ("SENDER", "Shop24 <noreply@corp.example>", Skipped::Ordinary),
         ("MAX_BYTES", "10485760", Skipped::Ordinary),
     ] {
@@ -229,7 +319,7 @@ fn an_own_rule_is_taken_at_its_word_in_every_view() {
 fn a_block_list_matches_whole_words_as_people_spell_them() {
     let scanner = with_own(
         "",
-        "\u{feff}# Code names\r\nProjekt Möwe  # until May\r\n\r\n*.corp.example\r\nNordlicht*\r\n",
+        "\u{feff}# Code names\r\nProjekt Möwe  # until May\r\n\r\n*.corp.example\r„Nordlicht*“\r\nCafé Noir",
     )
     .unwrap();
     for (text, expected) in [
@@ -237,6 +327,11 @@ fn a_block_list_matches_whole_words_as_people_spell_them() {
         ("#projekt-mo\u{308}we", &["projekt-mo\u{308}we"]),
         ("Projekt\n  <b>Möwe</b>!", &["Projekt\n  <b>Möwe"]),
         ("auf db1.corp.example:5432", &["corp.example"]),
+        (
+            "Projekt „Möwe“, ProjektMöwe",
+            &["Projekt „Möwe", "ProjektMöwe"],
+        ),
+        ("im Cafe\u{301} Noir", &["Cafe\u{301} Noir"]),
         ("das Nordlichtteam", &["Nordlichtteam"]),
         (
             "Projekt Möwen, Teilprojekt Möwe, corp example, supercorp.example",
