@@ -46,6 +46,7 @@ pub struct Vocabulary {
     pub printing_commands: Words,
     pub comparisons: Words,
     pub topics: Words,
+    pub containers: Words,
     pub id_nouns: Words,
     pub hash_words: Words,
     pub role_mailboxes: Words,

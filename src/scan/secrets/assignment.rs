@@ -144,10 +144,13 @@ fn after_operator(text: &str, name: &Name, closed: usize) -> Option<Value> {
     Some(value)
 }
 
-/// After a colon, steps down to a value that stands below its name.
+/// After a colon, steps to a value that stands below its name or in the next cell.
 fn past_line_break(text: &str, at: usize) -> usize {
-    let block_mark_end = run_end(text, at, 2, |byte| b"|>-".contains(&byte));
-    alone_below(text, block_mark_end).unwrap_or(at)
+    let mark_end = run_end(text, at, 2, |byte| b"|>-".contains(&byte));
+    let next_cell = text[at..]
+        .starts_with("| ")
+        .then(|| skip_blanks(text, mark_end));
+    alone_below(text, mark_end).or(next_cell).unwrap_or(at)
 }
 
 /// A declaration with a type in it: `name: &str = "…"`, `name string = "…"`, `name[] = "…"`.
@@ -155,8 +158,8 @@ fn after_type(text: &str, _: &Name, closed: usize) -> Option<Value> {
     let end = run_end(text, closed, 32, |byte| {
         is_word(byte) || b" :&'[]<>?|()".contains(&byte)
     });
-    let is_type = end > closed + 1 && text[closed..end].split_ascii_whitespace().count() <= 4;
-    let start = (is_type && text[end..].starts_with("= ")).then(|| skip_blanks(text, end + 1))?;
+    let is_type = || end > closed + 1 && text[closed..end].split_ascii_whitespace().count() <= 4;
+    let start = (text[end..].starts_with("= ") && is_type()).then(|| skip_blanks(text, end + 1))?;
     let mut value = unwrapped(text, start);
     let is_quoted = value.setting == Setting::Literal;
     // `WHERE password IS NULL AND role = 'editor'` has this form too.
@@ -323,12 +326,19 @@ fn in_element(text: &str, name: &Name, closed: usize) -> Option<Value> {
 
 /// `--password value`, `requirepass value` and `ENV API_KEY value`.
 fn after_blank(text: &str, name: &Name, closed: usize) -> Option<Value> {
-    let start = skip_blanks(text, closed);
-    (start > closed && byte_at(text, start) != b'-' && name.sign != b'$').then_some(())?;
+    // Java libraries lead the eye to a value with dots.
+    let start = run_end(text, closed, 80, |byte| is_blank(byte) || byte == b'.');
+    let has_leader = text[closed..start].starts_with("....");
+    ((has_leader || !text[closed..start].contains('.'))
+        && start > closed
+        && byte_at(text, start) != b'-'
+        && name.sign != b'$')
+        .then_some(())?;
     if name.word.starts_with('-') {
         return Some(Value::at(text, start)).filter(|_| !name.word.ends_with("stdin"));
     }
-    (name.is_variable() || name.word.contains('_') || starts_line(text, name)).then_some(())?;
+    (has_leader || name.is_variable() || name.word.contains('_') || starts_line(text, name))
+        .then_some(())?;
     let span = Value::at(text, start).span;
     let ends_line = span.end + 2 >= line_around(text, span.end, 4).end;
     // Without an operator, a quoted word is as likely to be the subject of a sentence.

@@ -117,7 +117,7 @@ impl<'t> Name<'t> {
 
     /// Whether this stands between other words, and not in code.
     pub fn is_in_sentence(&self, text: &str) -> bool {
-        byte_at(text, self.span.end) == b' ' && !self.word.contains('_')
+        byte_at(text, self.span.end) == b' ' && !self.word.contains('_') && !self.is_plural()
     }
 
     /// What a mere "key" is, going by its line: an API's key is a token, a network's a password.

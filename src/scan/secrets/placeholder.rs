@@ -43,7 +43,11 @@ fn is_reference(value: &str) -> bool {
         ("@", "@"),
         ("‹", "›"),
     ];
-    const OPENERS: [&str; 9] = [
+    const OPENERS: [&str; 13] = [
+        "sops:",
+        "ssm:",
+        "env:",
+        "file:",
         "<",
         "[REDACTED",
         "%(",
@@ -74,7 +78,7 @@ fn is_reference(value: &str) -> bool {
     }
     OPENERS.iter().any(|opener| value.starts_with(opener))
         && (value.contains(['[', '(', ':']) || !is_jumble(value))
-        || ["${", "{{", "$(", "://"]
+        || ["${", "{{", "$(", "://", "→"]
             .iter()
             .any(|sign| value.contains(sign))
         || value.strip_prefix('$').is_some_and(is_variable)

@@ -32,19 +32,7 @@ impl Link {
         let between = Between::new(&text[name.end..candidate.at]);
         let Between { lead, gap, clause } = between;
         if gap.contains('\n') && !lead.contains('\n') && is_alone(text, candidate) {
-            let is_code = lead.starts_with('(') || lead.ends_with([',', ';', '{']);
-            let is_other = between.is_about_topic()
-                || match command(text, name.start) {
-                    Some(command) => {
-                        !segments(command).any(|word| VOCABULARY.printing_commands.has(word))
-                    }
-                    None => between.names_other() || gap.contains("\n\n") && !lead.ends_with(':'),
-                };
-            return match lead {
-                "" | ":" if command(text, name.start).is_none() => Self::Stated,
-                _ if is_code || is_other => Self::Loose,
-                _ => Self::Announced,
-            };
+            return between.link_to_line_below(command(text, name.start));
         }
         if lead.contains("\n\n") || gap.contains("\n\n") || lead.matches('\n').count() > 2 {
             return Self::Foreign;
@@ -80,6 +68,12 @@ impl Link {
             || !is_claimed && segments(lead).any(|word| VOCABULARY.input_verbs.has(word))
         {
             Self::Handed
+        } else if candidate.is_quoted()
+            && !is_claimed
+            && !lead.trim_end().ends_with(['=', ','])
+            && !lead.trim_end().ends_with("\":")
+        {
+            Self::Near
         } else {
             Self::Loose
         }
@@ -113,29 +107,34 @@ impl<'t> Between<'t> {
 
     /// Whether the name is the first half of a compound, as in "password policy" or "key id".
     fn is_about_topic(self) -> bool {
-        // "The token's audience" is about the audience.
-        if let Some(rest) = self.lead.strip_prefix("'s ")
-            && !rest.starts_with("value")
-        {
-            return !segments(rest).all(|word| VOCABULARY.is_little_word(word));
+        match self.lead.trim_start_matches('"').as_bytes() {
+            // "The token's audience", `passwords.txt`.
+            [b'\'', b's', b' ', ..] => {
+                !segments(self.lead).all(|word| VOCABULARY.is_little_word(word))
+            }
+            [b'.', b'a'..=b'z', ..] => true,
+            [b' ', next, ..] if next.is_ascii_alphabetic() => {
+                let next = segments(self.lead).next().unwrap_or_default();
+                let is_topic =
+                    VOCABULARY.descriptive_suffixes.has(next) || VOCABULARY.topics.has(next);
+                is_topic && !VOCABULARY.containers.has(next) && !self.lead.starts_with(" reset to")
+            }
+            _ => false,
         }
-        let next = self
-            .lead
-            .strip_prefix(' ')
-            .and_then(|rest| rest.split(' ').next())
-            .filter(|word| !word.starts_with('('))
-            .map(bare);
-        // "Password reset to X" has no compound in it.
-        let next = next.filter(|_| !self.lead.starts_with(" reset to"));
-        let is_file = self.lead.starts_with('.') && byte_at(self.lead, 1).is_ascii_lowercase();
-        is_file
-            || next.is_some_and(|word| {
-                VOCABULARY.descriptive_suffixes.has(word) || VOCABULARY.topics.has(word)
-            })
     }
 
     fn names_other(self) -> bool {
         segments(self.clause).any(|word| VOCABULARY.id_nouns.has(word))
+    }
+
+    /// Whether the clause adds to the name, as in "the token, valid for a year: X".
+    fn is_aside(self) -> bool {
+        let before = &self.lead[..self.lead.len() - self.clause.len()];
+        let is_worded = self.clause.trim().split(' ').count() > 1 && self.clause.ends_with(':');
+        is_worded
+            && before.ends_with(',')
+            && !before.contains(['\n', ':', '='])
+            && !self.names_other()
     }
 
     /// Whether the clause ends as "for widget" does, so that the value says which widget.
@@ -144,6 +143,23 @@ impl<'t> Between<'t> {
             .split(' ')
             .nth_back(1)
             .is_some_and(|word| VOCABULARY.prepositions.has(word))
+    }
+
+    /// The link to a value that stands alone below the name's line, which may be a command.
+    fn link_to_line_below(self, command: Option<&str>) -> Link {
+        let prints = |command| segments(command).any(|word| VOCABULARY.printing_commands.has(word));
+        let is_code = self.lead.starts_with('(') || self.lead.ends_with([',', ';', '{']);
+        let is_new_paragraph = self.gap.contains("\n\n") && !self.lead.ends_with(':');
+        match command {
+            Some(command) if command.contains("sum") || command.contains("--query") => Link::Loose,
+            Some(command) if prints(command) => Link::Announced,
+            Some(_) => Link::Near,
+            None if matches!(self.lead, "" | ":") => Link::Stated,
+            None if is_code || is_new_paragraph || self.is_about_topic() || self.names_other() => {
+                Link::Loose
+            }
+            None => Link::Announced,
+        }
     }
 
     /// The link that the last word before the value makes.
@@ -155,7 +171,9 @@ impl<'t> Between<'t> {
             && speaks_of_change();
         // In `class="…"` and "(safe: …)", the value has a label of its own.
         let has_own_label = (last.ends_with('=')
-            || last.starts_with('(') && last.ends_with(':') && !last.contains(')'))
+            || last.starts_with('(')
+                && !last.contains([')', ','])
+                && !VOCABULARY.handing_words.has(label))
             && !label.is_empty()
             && !VOCABULARY.is_little_word(label);
         let is_presented = is_change
@@ -169,22 +187,37 @@ impl<'t> Between<'t> {
                 .nth_back(2)
                 .is_some_and(|word| word.ends_with(':') || VOCABULARY.connectors.has(word));
         let is_handed = is_second || last.ends_with(',') || self.gap.contains(['(', '[']);
-        let is_on_topic = !self.is_about_topic() && label != "by";
+        let is_on_topic = !self.is_about_topic()
+            && (is_change || !matches!(last, "by:" | "to:" | "an:" | "von:" | "durch:"));
 
-        if is_presented && is_same_clause && is_on_topic && stays_on_topic(self.clause, is_change) {
+        if self.clause.contains(" WHERE ") || self.clause.ends_with("such as") {
+            Link::Foreign
+        } else if is_presented
+            && is_same_clause
+            && is_on_topic
+            && stays_on_topic(self.clause, is_change)
+        {
             Link::Stated
         } else if !is_handed && (is_label(label) || VOCABULARY.comparisons.has(bare(last))) {
             Link::Foreign
         } else if is_presented {
             let is_of_name = match is_same_clause {
                 true => is_on_topic && !self.names_other(),
-                false => segments(self.clause).all(|word| VOCABULARY.is_little_word(word)),
+                false => {
+                    segments(self.clause).all(|word| VOCABULARY.is_little_word(word))
+                        || is_on_topic && self.is_aside()
+                }
             };
             if is_of_name {
                 Link::Announced
             } else {
                 Link::Loose
             }
+        } else if !is_handed
+            && VOCABULARY.prepositions.has(last)
+            && !matches!(last, "to" | "auf" | "zu" | "from" | "von")
+        {
+            Link::Foreign
         } else if !is_on_topic
             || has_own_label
             || last.ends_with('|')
@@ -254,9 +287,9 @@ fn stays_on_topic(clause: &str, is_change: bool) -> bool {
         .clone()
         .find(|word| !word.is_empty())
         .is_none_or(|word| {
+            let is_conjunction = matches!(word, "and" | "und" | "but" | "aber");
             !word.starts_with(char::is_alphabetic)
-                || word == "s"
-                || VOCABULARY.is_little_word(bare(word))
+                || !is_conjunction && VOCABULARY.is_little_word(bare(word))
         });
     let is_verb =
         |word: &&str| word.ends_with(':') || *word != "-" && VOCABULARY.connectors.has(word);

@@ -60,8 +60,10 @@ pub const LOGIN_ANCHORS: &[&str] = &[
     "'admin',",
     "\"root\",",
     "'root',",
-    ".bind(\"",
-    ".bind('",
+    "bind(\"cn=",
+    "bind('cn=",
+    "ldap_bind(",
+    "_bind_s(",
     "jwt.sign(",
     "jwt.encode(",
     "jwt.decode(",
@@ -112,6 +114,7 @@ fn password(text: &str, Candidate { at, value }: Candidate, between: &str) -> Op
         _ => {
             let is_argument = at < value.span.start
                 && between.contains('(')
+                && !between.contains(");")
                 && (between.contains(',') || value.shape(text) == Some(Shape::Token))
                 && lead.trim_end_matches('b').ends_with([',', '(']);
             let is_glued =
@@ -166,6 +169,7 @@ fn follows_user(lead: &str) -> bool {
 fn is_option(lead: &str) -> bool {
     lead.ends_with(" -p")
         && (lead.contains(" -u") || lead.contains(" --user"))
+        && !lead.ends_with(" -u -p")
         && !lead.contains("mysql")
         && !lead.contains("mariadb")
 }
@@ -173,7 +177,11 @@ fn is_option(lead: &str) -> bool {
 fn is_user(word: &str) -> bool {
     word.len() >= 2
         && word.bytes().all(is_in_user)
-        && (word.starts_with(char::is_lowercase) || word.starts_with("Admin") || word.contains('@'))
+        && (word.starts_with(char::is_lowercase)
+            || word
+                .get(..5)
+                .is_some_and(|head| head.eq_ignore_ascii_case("admin"))
+            || word.contains('@'))
 }
 
 fn is_in_user(byte: u8) -> bool {

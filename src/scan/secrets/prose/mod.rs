@@ -27,18 +27,14 @@ pub fn value(text: &str, name: &Name, expect: Expect) -> Option<Hit<'static>> {
     if expect == Expect::TokenOrId && !name.is_in_sentence(text) {
         return None;
     }
-    let found = passage::after(text, name.span.end).find_map(|candidate| {
-        weigh(text, name, expect, candidate, |candidate| {
-            Link::forward(text, name.span.clone(), candidate)
-        })
-    });
-    let Some(mut hit) = found else {
+    let forward = |candidate: &Candidate| Link::forward(text, name.span.clone(), candidate);
+    let backward = |candidate: &Candidate| Link::backward(text, candidate, name.span.start);
+    let after = passage::after(text, name.span.end)
+        .find_map(|candidate| weigh(text, name, expect, candidate, forward));
+    let Some(mut hit) = after else {
+        (expect != Expect::TokenOrId).then_some(())?;
         return passage::before(text, name.span.start)
-            .find_map(|candidate| {
-                weigh(text, name, expect, candidate, |candidate| {
-                    Link::backward(text, candidate, name.span.start)
-                })
-            })
+            .find_map(|candidate| weigh(text, name, expect, candidate, backward))
             .or_else(|| spaced_passphrase(text, name));
     };
     let successor = passage::after(text, hit.span.end).next().filter(|next| {
@@ -55,18 +51,18 @@ fn weigh(
     candidate: Candidate,
     link: impl Fn(&Candidate) -> Link,
 ) -> Option<Hit<'static>> {
+    // A token is long, which rules out most candidates at no cost.
+    (expect == Expect::Password || candidate.value.span.len() >= 10).then_some(())?;
     let shape = candidate.value.shape(text);
     if shape.is_none() && expect != Expect::Password {
         return None;
     }
-    let mut link = link(&candidate);
-    // What follows "secret" or `$PASSWORD` with no word between may be a name, or the next argument.
-    let is_adjacent = (name.span.end..name.span.end + 3).contains(&candidate.at)
-        && !b":\n".contains(&byte_at(text, name.span.end));
-    let is_uuid = shape == Some(Shape::Id) && text[candidate.value.span.clone()].contains('-');
-    if is_adjacent && (name.sign == b'$' || !name.is_unambiguous() && is_uuid) {
-        link = Link::Loose;
-    }
+    let link = match is_next_word(text, name, &candidate)
+        && may_name_it(text, name, expect, &candidate, shape)
+    {
+        true => Link::Loose,
+        false => link(&candidate),
+    };
     let mut value = candidate.value;
     let expect = name.sharpen(text, expect);
     let level = match shape {
@@ -95,6 +91,31 @@ fn weigh(
         _ => return None,
     };
     Some(name::hit(expect, value.span, level))
+}
+
+fn is_next_word(text: &str, name: &Name, candidate: &Candidate) -> bool {
+    (name.span.end..name.span.end + 3).contains(&candidate.at)
+        && !b":\n".contains(&byte_at(text, name.span.end))
+}
+
+/// Whether the word right after a name may say which one is meant, as in `secret "Shop2027"`, or
+/// be the argument after `$PASSWORD`.
+fn may_name_it(
+    text: &str,
+    name: &Name,
+    expect: Expect,
+    candidate: &Candidate,
+    shape: Option<Shape>,
+) -> bool {
+    let is_stored_by_name = name.word.eq_ignore_ascii_case("secret") || name.word == "passwd";
+    match shape {
+        _ if name.sign == b'$' => true,
+        Some(Shape::Numbered) => expect != Expect::Password || is_stored_by_name,
+        Some(Shape::Id) => {
+            !name.is_unambiguous() && text[candidate.value.span.clone()].contains('-')
+        }
+        Some(Shape::Password | Shape::Token | Shape::Passphrase) | None => false,
+    }
 }
 
 /// Whether a value of this shape is the named secret, when it is linked to the name like this.

@@ -14,6 +14,8 @@ const BEHIND: usize = 80;
 /// How much of a word is looked at.
 const LONGEST_WORD: usize = 128;
 
+const MOST_CANDIDATES: usize = 6;
+
 /// A value that is worth weighing.
 pub struct Candidate {
     /// Where it starts, with its opening quote.
@@ -42,7 +44,7 @@ pub fn after(text: &str, from: usize) -> impl Iterator<Item = Candidate> {
         Some(stop) => from + stop,
         None => run_end(text, from + ahead.len(), LONGEST_WORD, is_visible),
     };
-    within(text, from..end, true)
+    within(text, from..end, true).take(MOST_CANDIDATES)
 }
 
 /// The candidates before a name in its line.
@@ -66,7 +68,10 @@ fn within(text: &str, span: Range<usize>, follows_name: bool) -> impl Iterator<I
                 "is" | "ist" => !word.starts_with(char::is_alphabetic),
                 _ => false,
             };
-            let may_open_phrase = word.starts_with(['"', '\'', '„']);
+            let may_open_phrase = matches!(
+                word.as_bytes(),
+                [b'"' | b'\'', .., b'a'..=b'z'] | [0xe2, 0x80, 0x9e, ..]
+            );
             (is_called || may_open_phrase || stands_out(word))
                 .then_some((span_of(text, word), is_called))
         });
@@ -99,25 +104,35 @@ fn starts(text: &str, word: Range<usize>, is_rest_of_name: bool) -> impl Iterato
 
 /// Steps to the value in `label=value`, and to the password in `user:password`.
 fn past_label(text: &str, at: usize) -> usize {
-    let end = run_end(text, at, 32, |byte| {
-        is_word(byte) && !byte.is_ascii_uppercase()
-    });
-    let is_label = end > at + 2
-        && matches!(byte_at(text, end), b':' | b'=')
-        && is_visible(byte_at(text, end + 1))
-        && !b"/:=\"'`".contains(&byte_at(text, end + 1));
-    if is_label { end + 1 } else { at }
+    let end = run_end(text, at, 32, is_word);
+    let (label, next) = (&text[at..end], byte_at(text, end + 1));
+    let is_label = match byte_at(text, end) {
+        b':' => !label.contains(char::is_uppercase),
+        b'=' => {
+            !label.contains(char::is_uppercase)
+                || !label.contains(|c: char| c.is_lowercase() || c.is_numeric())
+        }
+        _ => false,
+    };
+    let has_value = is_visible(next) && !b"/:=\"'`".contains(&next);
+    if is_label && label.len() > 2 && has_value {
+        end + 1
+    } else {
+        at
+    }
 }
 
 /// Whether a word has a digit, or more capitals and signs than words have.
 fn stands_out(word: &str) -> bool {
-    const WEIGHTS: [u8; 256] = {
+    const WEIGHTS: [i8; 256] = {
         let mut weights = [0; 256];
         let mut byte = 0;
         while byte < 256 {
             weights[byte] = match byte as u8 {
                 b'0'..=b'9' => 3,
                 b'A'..=b'Z' | b'-' | b' ' | b'!' | b'#' | b'@' | b'%' => 1,
+                // An escape is undone in a view, and the word is looked at there.
+                b'\\' => i8::MIN,
                 _ => 0,
             };
             byte += 1;
@@ -126,6 +141,6 @@ fn stands_out(word: &str) -> bool {
     };
     let weights = word
         .bytes()
-        .map(|byte| u32::from(WEIGHTS[usize::from(byte)]));
-    word.len() >= 6 && weights.sum::<u32>() >= 3
+        .map(|byte| i32::from(WEIGHTS[usize::from(byte)]));
+    word.len() >= 6 && weights.sum::<i32>() >= 3
 }

@@ -100,6 +100,7 @@ pub fn is_pattern(value: &str) -> bool {
         "A-Z",
         "0-9]",
         "(?=",
+        "(?:",
         "\\d",
         "\\w+",
         "\\s*",
@@ -231,10 +232,14 @@ pub fn is_digest(value: &str) -> bool {
         "$2a$", "$2b$", "$2y$", "$apr1$", "$argon2", "$5$", "$6$", "$y$", "$P$", "$1$", "$pbkdf2",
         "$scrypt", "_sha256$", "SHA}", "SHA-256$",
     ];
-    let is_hex =
-        |digits: &str| digits.len() == 40 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_hex(value) && !value.contains(char::is_lowercase)
-        || value.strip_prefix("0x").is_some_and(is_hex)
+    let is_hex = |digits: &str| {
+        matches!(digits.len(), 32 | 40) && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
+    value.len() == 40 && is_hex(value) && !value.contains(char::is_lowercase)
+        || ["0x", "md5", "*"]
+            .iter()
+            .filter_map(|mark| value.strip_prefix(mark))
+            .any(is_hex)
         || HASH_MARKS
             .iter()
             .any(|mark| value.starts_with(mark) || value.len() >= 28 && value.contains(mark))

@@ -28,10 +28,14 @@ impl Shape {
         if value.len() < 8 || !could_have_shape(value) {
             return None;
         }
-        if is_passphrase(value) {
+        if value.len() >= 14 && is_passphrase(value) {
             return Some(Self::Passphrase);
         }
-        if value.contains(' ') || value.contains("://") {
+        if value
+            .as_bytes()
+            .windows(2)
+            .any(|pair| pair[0] == b' ' || pair == b":/")
+        {
             return None;
         }
         if is_hex(value) {
@@ -46,7 +50,7 @@ impl Shape {
         let is_encoded = value
             .trim_end_matches('=')
             .bytes()
-            .all(|byte| is_base64(byte) || byte == b'.');
+            .all(|byte| is_base64(byte) || byte == b'.' || byte == b':' && value.len() >= 48);
         if is_encoded
             && (value.len() >= 16 && has_random_part(value)
                 || value.len() >= 10 && is_jumble(value))
@@ -92,7 +96,12 @@ impl Shape {
         // Hosts and accounts are numbered from 01, and a long number is an id.
         let is_chosen =
             number.len() <= 6 && !(number.starts_with('0') && (2..4).contains(&number.len()));
-        let is_numbered = mix.both_cases && is_chosen && (digits >= 2 || core.ends_with('!'));
+        let has_version = value
+            .as_bytes()
+            .windows(3)
+            .any(|three| matches!(three, [b'0'..=b'9', b'.', b'0'..=b'9']));
+        let is_numbered =
+            mix.both_cases && is_chosen && !has_version && (digits >= 2 || core.ends_with('!'));
         match is_adorned {
             true => Some(Self::Password),
             false => (is_numbered && !is_jargon(value)).then_some(Self::Numbered),
@@ -160,11 +169,18 @@ pub struct Mix {
 
 impl Mix {
     pub fn of(value: &str) -> Self {
+        let (mut capitals, mut small, mut digits, mut symbols) = (false, false, false, false);
+        for character in value.chars() {
+            capitals |= character.is_uppercase();
+            small |= character.is_lowercase();
+            digits |= character.is_ascii_digit();
+            symbols |= !character.is_ascii_alphanumeric() && SYMBOLS.contains(&character);
+        }
         Self {
-            letters: value.contains(char::is_alphabetic),
-            both_cases: value.contains(char::is_uppercase) && value.contains(char::is_lowercase),
-            digits: value.contains(|c: char| c.is_ascii_digit()),
-            symbols: value.contains(SYMBOLS),
+            letters: capitals || small,
+            both_cases: capitals && small,
+            digits,
+            symbols,
         }
     }
 }
