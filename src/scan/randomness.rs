@@ -155,17 +155,47 @@ pub fn is_filler(value: &str) -> bool {
     repeats || 5 * is_filling.iter().filter(|&&is| is).count() >= 3 * bytes.len()
 }
 
-/// Whether this was drawn from all of the keyboard, as the salts in `wp-config.php` are.
+/// Whether this was drawn from all of the keyboard, as the salts in `wp-config.php` and the
+/// passwords of a password manager are. Brackets and escapes in such a value are chance.
 pub fn is_symbol_soup(value: &str) -> bool {
-    let symbols = value
-        .bytes()
-        .filter(u8::is_ascii_punctuation)
-        .fold(0u128, |seen, symbol| seen | 1 << symbol);
+    let punctuation = || value.bytes().filter(u8::is_ascii_punctuation);
+    let symbols = punctuation()
+        .fold(0u128, |seen, symbol| seen | 1 << symbol)
+        .count_ones();
+    if symbols < 3 || value.len() < 10 || value.contains('\\') {
+        return false;
+    }
     let count = |test: fn(&u8) -> bool| value.bytes().filter(test).count();
-    let mixes_evenly = || {
-        let fewer = count(u8::is_ascii_uppercase).min(count(u8::is_ascii_lowercase));
-        8 * fewer >= value.len() && 8 * count(u8::is_ascii_whitespace) <= value.len()
-    };
-    let has_words = || segments(value).filter(|word| word.len() >= 5).count() > 2;
-    value.len() >= 32 && symbols.count_ones() >= 7 && mixes_evenly() && !has_words()
+    let fewer = count(u8::is_ascii_uppercase).min(count(u8::is_ascii_lowercase));
+    let spaces = count(u8::is_ascii_whitespace);
+    if value.len() >= 32 {
+        let words = segments(value).filter(|word| word.len() >= 5).count();
+        return symbols >= 7 && 8 * fewer >= value.len() && 8 * spaces <= value.len() && words <= 2;
+    }
+    // A short value must also not be code, which has words, repeats signs and closes brackets.
+    let is_varied = 3 * symbols as usize >= 2 * punctuation().count();
+    let has_word = || segments(value).any(|word| word.len() >= 4 && surprise(word) < -2.0);
+    let is_code = || value.contains(['"', '\'']) || has_word() || has_paired_brackets(value);
+    spaces == 0
+        && fewer > 0
+        && is_varied
+        && !is_code()
+        && surprise(value) + 2.0 * symbols as f32 >= 12.0
+}
+
+/// Whether there are brackets, and each is closed. An arrow is no bracket.
+fn has_paired_brackets(value: &str) -> bool {
+    let pairs = [('(', ')'), ('[', ']'), ('{', '}'), ('<', '>')];
+    let mut used = pairs
+        .iter()
+        .filter(|&&(open, close)| value.contains([open, close]))
+        .peekable();
+    used.peek().is_some()
+        && used.all(|&(open, close)| {
+            value
+                .find(open)
+                .zip(value.rfind(close))
+                .is_some_and(|(open, close)| open < close)
+                || open == '<' && value.contains("->")
+        })
 }

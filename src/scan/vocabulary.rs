@@ -15,6 +15,7 @@ pub static VOCABULARY: LazyLock<Vocabulary> =
 pub struct Vocabulary {
     pub password_names: Words,
     pub password_nouns: Words,
+    pub password_owners: Words,
     pub password_prompts: Words,
     pub token_names: Words,
     pub secret_qualifiers: Words,

@@ -31,6 +31,10 @@ pub const ANCHORS: &[&str] = &[
     "pwd",
     " pw",
     "_pw",
+    ";pw",
+    ",pw",
+    "\"pw",
+    "'pw",
     "\npw",
     "pw:",
     "pw=",
@@ -158,7 +162,7 @@ impl<'t> Name<'t> {
                 (None, None) => None,
                 (None, Some(_)) if VOCABULARY.descriptive_suffixes.has(word) => None,
                 (None, Some(_)) if VOCABULARY.neutral_suffixes.has(word) => expect,
-                // `TOKEN_GITHUB` holds a token, but `password_reset_view` holds anything.
+                // `TOKEN_GITHUB` holds a token, but `TOKEN_TENANT` and `password_view` anything.
                 (None, Some(Expect::Token)) if VOCABULARY.id_nouns.has(word) => {
                     Some(Expect::TokenOrId)
                 }
@@ -169,12 +173,12 @@ impl<'t> Name<'t> {
         }
         // What `get_password` is given names the password.
         let is_lookup = || {
-            segments(self.word)
-                .next()
-                .is_some_and(|word| VOCABULARY.lookup_verbs.has(word))
+            VOCABULARY
+                .lookup_verbs
+                .has(segments(self.word).next().unwrap_or_default())
         };
         expect.map(|expect| {
-            if self.word.len() > 6 && is_lookup() {
+            if is_lookup() {
                 Expect::TokenOrId
             } else {
                 expect
@@ -208,12 +212,12 @@ impl<'t> Name<'t> {
             Some(Some(Expect::Token))
         } else if word == "PIN" {
             Some(Some(Expect::Password))
-        } else if is(word, "token") && is(qualifier, "client") {
+        } else if is(word, "token") && is(qualifier, "client") && word.len() < self.word.len() {
             // AWS calls an idempotency key this.
             Some(Some(Expect::TokenOrId))
         } else if is(word, "pass") && VOCABULARY.other_passes.has(qualifier) {
             Some(None)
-        } else if VOCABULARY.password_names.has_ending_of(word) {
+        } else if VOCABULARY.password_names.has_ending_of(word) || is_clipped_password(word) {
             // SQL's `ENCRYPTED PASSWORD` is followed by the password itself.
             let is_stored_form = (qualifier != self.before || self.sign != b' ')
                 && VOCABULARY.stored_forms.has(qualifier);
@@ -242,9 +246,18 @@ fn is_key(word: &str) -> bool {
 
 /// "Sicherheitsschlüssel" and `apikey`: a qualifier and "key" written as one word.
 fn is_qualified_key(word: &str) -> bool {
-    ["key", "schlüssel"].iter().any(|key| {
-        let (stem, ending) =
-            word.split_at(word.floor_char_boundary(word.len().saturating_sub(key.len())));
-        ending.eq_ignore_ascii_case(key) && stem.len() > 2 && VOCABULARY.secret_qualifiers.has(stem)
+    stem(word, &["key", "schlüssel"]).is_some_and(|stem| VOCABULARY.secret_qualifiers.has(stem))
+}
+
+/// `userpwd` and `smtppass`, but not "compass".
+fn is_clipped_password(word: &str) -> bool {
+    stem(word, &["pass", "pwd", "pw"]).is_some_and(|stem| VOCABULARY.password_owners.has(stem))
+}
+
+/// What stands before one of these endings.
+fn stem<'w>(word: &'w str, endings: &[&str]) -> Option<&'w str> {
+    endings.iter().find_map(|known| {
+        let (stem, ending) = word.split_at_checked(word.len().checked_sub(known.len())?)?;
+        ending.eq_ignore_ascii_case(known).then_some(stem)
     })
 }

@@ -64,7 +64,9 @@ fn is_reference(value: &str) -> bool {
             .bytes()
             .all(|byte| is_word(byte) || b".->[]'\"".contains(&byte));
         is_identifier
-            && (!name.contains(char::is_lowercase) || !looks_random(name) && !has_number(name))
+            && (!name.contains(char::is_lowercase)
+                || segments(name).any(|word| VOCABULARY.password_names.has(word))
+                || !looks_random(name) && !has_number(name))
     };
     let inside = BRACKETS
         .iter()

@@ -79,6 +79,9 @@ fn a_password_is_certain_however_it_was_made_up() {
         "Linde20[2-9]{2}",
         "linde[2-9]0[2-9]",
         "Linde-Harbour-[2-9]0",
+        r"[J-K]q\([2-9]x\$\{[V-X]z;[2-9][J-K]\]",
+        "Linde-20[2-9]{2}-Harbour",
+        "Pizza-zeit[2-9]0!",
         r"Zürich\.Linde[2-9]0\*",
         "L1nd3[!#$%&*][2-9]0",
         "([A-Z][a-z][!#=?][2-9]){4}",
@@ -118,6 +121,7 @@ fn every_value_under_one_name_is_covered() {
         "API_KEYS = [\"§\", \"¶\"]",
         "~ password = \"§\" -> \"¶\"",
         "| Passwort | § | ¶ |",
+        "INSERT INTO users (name, password, role) VALUES ('a', '§', 1), ('b', MD5('¶'), 2);",
         "Changed the password from § to ¶.",
         "Rotated the password. Old: § New: ¶",
     ] {

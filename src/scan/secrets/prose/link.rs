@@ -5,9 +5,13 @@
 
 use std::ops::Range;
 
+use super::between::{Between, bare};
 use super::passage::Candidate;
 use crate::scan::text::{byte_at, line_around, run_end, segments, skip_blanks};
 use crate::scan::vocabulary::VOCABULARY;
+
+/// How many bytes a few words such as "open it with" take.
+const SHORT_CLAUSE: usize = 24;
 
 /// From the weakest to the firmest.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -32,24 +36,28 @@ impl Link {
         let between = Between::new(&text[name.end..candidate.at]);
         let Between { lead, gap, clause } = between;
         if gap.contains('\n') && !lead.contains('\n') && is_alone(text, candidate) {
-            return between.link_to_line_below(command(text, name.start));
+            return below(&text[line_around(text, name.start, 160)], between);
         }
         if lead.contains("\n\n") || gap.contains("\n\n") || lead.matches('\n').count() > 2 {
             return Self::Foreign;
         }
         let mut words = clause.split_ascii_whitespace();
         let link = match words.rfind(|word| !VOCABULARY.fillers.has(word)) {
-            Some(last) => between.link_through(last, || speaks_of_change(text, name.start)),
-            None if gap.contains('\n') || lead.contains('\n') => Self::Loose,
-            None if clause.len() == lead.len() => Self::Stated,
+            Some(last) => {
+                let joint = Joint::of(last, between, || speaks_of_change(text, name.start));
+                through(joint, last, between)
+            }
+            None if between.has_line_break() || lead.ends_with('{') => Self::Loose,
+            None if between.is_one_clause() => Self::Stated,
             None if lead.ends_with('.') => Self::Near,
             None => Self::Handed,
         };
-        // Quotes set a value apart as a handing word does.
-        if link == Self::Near && candidate.is_quoted() {
-            Self::Handed
-        } else {
-            link
+        match link {
+            // The name's record has ended.
+            Self::Near | Self::Handed | Self::Announced if lead.contains('}') => Self::Loose,
+            // Quotes set a value apart as a handing word does.
+            Self::Near if candidate.is_quoted() => Self::Handed,
+            _ => link,
         }
     }
 
@@ -59,6 +67,9 @@ impl Link {
         let lead = &text[line_around(text, candidate.at, 40).start..candidate.at];
         let label = segments(lead).last().unwrap_or_default();
         let is_claimed = is_label(label) || VOCABULARY.prepositions.has(label);
+        let is_in_record = ["=", ",", "\":"]
+            .iter()
+            .any(|sign| lead.trim_end().ends_with(sign));
         let mut words = segments(between);
         if between.contains(". ") || is_label(label) {
             Self::Foreign
@@ -68,11 +79,7 @@ impl Link {
             || !is_claimed && segments(lead).any(|word| VOCABULARY.input_verbs.has(word))
         {
             Self::Handed
-        } else if candidate.is_quoted()
-            && !is_claimed
-            && !lead.trim_end().ends_with(['=', ','])
-            && !lead.trim_end().ends_with("\":")
-        {
+        } else if candidate.is_quoted() && !is_claimed && !is_in_record {
             Self::Near
         } else {
             Self::Loose
@@ -80,164 +87,132 @@ impl Link {
     }
 }
 
-/// The text from a name to a value.
-#[derive(Clone, Copy)]
-struct Between<'t> {
-    lead: &'t str,
-    /// The white space and brackets after the lead.
-    gap: &'t str,
-    /// The last clause of the lead.
-    clause: &'t str,
+/// What the last word before a value does.
+#[derive(Clone, Copy, PartialEq)]
+enum Joint {
+    /// "is", a colon or an arrow.
+    Presents,
+    /// The "to" of "changed to".
+    Changes,
+    /// A comma, a bracket, or a word such as "with".
+    Hands,
+    /// "id", "for" or "like": the value is something else.
+    Claims,
+    /// `class=`, "(safe:" or the bar of a table: the value has a label of its own.
+    Labels,
+    None,
 }
 
-impl<'t> Between<'t> {
-    fn new(text: &'t str) -> Self {
-        // A quote's `>` belongs to the line break before it.
-        let lead = text
-            .strip_suffix("\n>")
-            .or_else(|| text.strip_suffix("\n> "))
-            .unwrap_or(text)
-            .trim_end_matches(|c: char| c.is_whitespace() || "`*([".contains(c));
-        Self {
-            lead,
-            gap: &text[lead.len()..],
-            clause: last_clause(lead),
-        }
-    }
-
-    /// Whether the name is the first half of a compound, as in "password policy" or "key id".
-    fn is_about_topic(self) -> bool {
-        match self.lead.trim_start_matches('"').as_bytes() {
-            // "The token's audience", `passwords.txt`.
-            [b'\'', b's', b' ', ..] => {
-                !segments(self.lead).all(|word| VOCABULARY.is_little_word(word))
-            }
-            [b'.', b'a'..=b'z', ..] => true,
-            [b' ', next, ..] if next.is_ascii_alphabetic() => {
-                let next = segments(self.lead).next().unwrap_or_default();
-                let is_topic =
-                    VOCABULARY.descriptive_suffixes.has(next) || VOCABULARY.topics.has(next);
-                is_topic && !VOCABULARY.containers.has(next) && !self.lead.starts_with(" reset to")
-            }
-            _ => false,
-        }
-    }
-
-    fn names_other(self) -> bool {
-        segments(self.clause).any(|word| VOCABULARY.id_nouns.has(word))
-    }
-
-    /// Whether the clause adds to the name, as in "the token, valid for a year: X".
-    fn is_aside(self) -> bool {
-        let before = &self.lead[..self.lead.len() - self.clause.len()];
-        let is_worded = self.clause.trim().split(' ').count() > 1 && self.clause.ends_with(':');
-        is_worded
-            && before.ends_with(',')
-            && !before.contains(['\n', ':', '='])
-            && !self.names_other()
-    }
-
-    /// Whether the clause ends as "for widget" does, so that the value says which widget.
-    fn ends_in_noun(self) -> bool {
-        self.clause
-            .split(' ')
-            .nth_back(1)
-            .is_some_and(|word| VOCABULARY.prepositions.has(word))
-    }
-
-    /// The link to a value that stands alone below the name's line, which may be a command.
-    fn link_to_line_below(self, command: Option<&str>) -> Link {
-        let prints = |command| segments(command).any(|word| VOCABULARY.printing_commands.has(word));
-        let is_code = self.lead.starts_with('(') || self.lead.ends_with([',', ';', '{']);
-        let is_new_paragraph = self.gap.contains("\n\n") && !self.lead.ends_with(':');
-        match command {
-            Some(command) if command.contains("sum") || command.contains("--query") => Link::Loose,
-            Some(command) if prints(command) => Link::Announced,
-            Some(_) => Link::Near,
-            None if matches!(self.lead, "" | ":") => Link::Stated,
-            None if is_code || is_new_paragraph || self.is_about_topic() || self.names_other() => {
-                Link::Loose
-            }
-            None => Link::Announced,
-        }
-    }
-
-    /// The link that the last word before the value makes.
-    fn link_through(self, last: &str, speaks_of_change: impl Fn() -> bool) -> Link {
+impl Joint {
+    fn of(last: &str, between: Between, speaks_of_change: impl Fn() -> bool) -> Self {
         let label = segments(last).last().unwrap_or_default();
-        let is_same_clause = self.clause.len() == self.lead.len();
-        let is_change = (matches!(bare(last), "to" | "auf" | "zu")
-            || matches!(self.lead, " from" | " von"))
-            && speaks_of_change();
-        // In `class="…"` and "(safe: …)", the value has a label of its own.
-        let has_own_label = (last.ends_with('=')
-            || last.starts_with('(')
-                && !last.contains([')', ','])
-                && !VOCABULARY.handing_words.has(label))
-            && !label.is_empty()
-            && !VOCABULARY.is_little_word(label);
-        let is_presented = is_change
-            || last.ends_with([':', '=']) && !has_own_label
-            || VOCABULARY.connectors.has(last);
-        // "User and password: guest and X".
-        let is_second = matches!(last, "and" | "und")
-            && self
-                .clause
-                .split(' ')
-                .nth_back(2)
-                .is_some_and(|word| word.ends_with(':') || VOCABULARY.connectors.has(word));
-        let is_handed = is_second || last.ends_with(',') || self.gap.contains(['(', '[']);
-        let is_on_topic = !self.is_about_topic()
-            && (is_change || !matches!(last, "by:" | "to:" | "an:" | "von:" | "durch:"));
-
-        if self.clause.contains(" WHERE ") || self.clause.ends_with("such as") {
-            Link::Foreign
-        } else if is_presented
-            && is_same_clause
-            && is_on_topic
-            && stays_on_topic(self.clause, is_change)
-        {
-            Link::Stated
-        } else if !is_handed && (is_label(label) || VOCABULARY.comparisons.has(bare(last))) {
-            Link::Foreign
-        } else if is_presented {
-            let is_of_name = match is_same_clause {
-                true => is_on_topic && !self.names_other(),
-                false => {
-                    segments(self.clause).all(|word| VOCABULARY.is_little_word(word))
-                        || is_on_topic && self.is_aside()
-                }
-            };
-            if is_of_name {
-                Link::Announced
+        let is_direction =
+            matches!(bare(last), "to" | "auf" | "zu") || matches!(between.lead, " from" | " von");
+        let opens_aside = last.starts_with('(')
+            && !last.contains([')', ','])
+            && !VOCABULARY.handing_words.has(label);
+        let is_noun = !label.is_empty() && !VOCABULARY.is_little_word(label);
+        let is_recipient = matches!(last, "by:" | "to:" | "an:" | "von:" | "durch:");
+        if is_direction && speaks_of_change() {
+            Self::Changes
+        } else if between.clause.contains(" WHERE ") || between.clause.ends_with("such as") {
+            Self::Claims
+        } else if (last.ends_with('=') || opens_aside) && is_noun || is_recipient {
+            if is_label(label) {
+                Self::Claims
             } else {
-                Link::Loose
+                Self::Labels
             }
-        } else if !is_handed
-            && VOCABULARY.prepositions.has(last)
-            && !matches!(last, "to" | "auf" | "zu" | "from" | "von")
+        } else if last.ends_with([':', '=']) || VOCABULARY.connectors.has(last) {
+            Self::Presents
+        } else if last.ends_with(',')
+            || between.gap.contains(['(', '['])
+            || between.ends_in_enumeration()
         {
-            Link::Foreign
-        } else if !is_on_topic
-            || has_own_label
-            || last.ends_with('|')
-            || self.gap.contains('\n')
-            || self.lead.contains('\n')
-        {
-            Link::Loose
-        } else if matches!(self.lead, "\"" | "'" | "`") {
-            Link::Stated
-        } else if self.names_other() && !last.ends_with(',') || VOCABULARY.prepositions.has(last) {
-            Link::Loose
-        } else if (is_handed || label.is_empty() || VOCABULARY.handing_words.has(label))
-            && (is_same_clause || self.clause.len() <= 24)
-        {
+            Self::Hands
+        } else if is_label(label) || VOCABULARY.comparisons.has(bare(last)) {
+            Self::Claims
+        } else if VOCABULARY.prepositions.has(last) {
+            if is_direction {
+                Self::Labels
+            } else {
+                Self::Claims
+            }
+        } else if last.ends_with('|') {
+            Self::Labels
+        } else if label.is_empty() || VOCABULARY.handing_words.has(label) {
+            Self::Hands
+        } else {
+            Self::None
+        }
+    }
+}
+
+/// The link to a value in running text, given the last word before it.
+fn through(joint: Joint, last: &str, between: Between) -> Link {
+    let is_astray = between.is_about_topic() || between.has_line_break();
+    match joint {
+        Joint::Claims => Link::Foreign,
+        Joint::Labels => Link::Loose,
+        Joint::Presents | Joint::Changes => presented(joint, last, between),
+        Joint::Hands | Joint::None if is_astray => Link::Loose,
+        // Only the quote that closes the name.
+        Joint::Hands if matches!(between.lead, "\"" | "'" | "`") => Link::Stated,
+        Joint::Hands | Joint::None if between.names_other() && !last.ends_with(',') => Link::Loose,
+        Joint::Hands if between.is_one_clause() || between.clause.len() <= SHORT_CLAUSE => {
             Link::Handed
-        } else if self.ends_in_noun() {
+        }
+        Joint::Hands | Joint::None if between.ends_in_noun() => Link::Loose,
+        Joint::Hands | Joint::None => Link::Near,
+    }
+}
+
+/// The link to a value after an "is" or a colon, which depends on what the clause is about.
+fn presented(joint: Joint, last: &str, between: Between) -> Link {
+    let is_about_name = between.is_one_clause() && !between.is_about_topic();
+    let is_only_statement =
+        joint == Joint::Changes || !between.says_more() || between.clause.contains(" lautet");
+    // "The new one is", "it's now".
+    let has_no_noun = || segments(between.clause).all(|word| VOCABULARY.is_little_word(word));
+    if is_about_name && between.has_name_as_subject() && is_only_statement {
+        Link::Stated
+    } else if segments(last).last().is_some_and(is_label) {
+        // The noun that ends a long clause is less of a label: "it was pasted in the ticket: X".
+        if between.clause.len() > SHORT_CLAUSE {
             Link::Loose
         } else {
-            Link::Near
+            Link::Foreign
         }
+    } else if is_about_name && !between.names_other()
+        || !between.is_one_clause()
+            && (has_no_noun() || between.is_aside() && !between.is_about_topic())
+    {
+        Link::Announced
+    } else {
+        Link::Loose
+    }
+}
+
+/// The link to a value that stands alone below the name's line.
+fn below(line: &str, between: Between) -> Link {
+    let Between { lead, gap, .. } = between;
+    if let Some((_, command)) = line.split_once("$ ") {
+        let prints_other =
+            command.contains("sum") || command.contains("--query") && !command.contains("value ");
+        return match segments(command).any(|word| VOCABULARY.printing_commands.has(word)) {
+            _ if prints_other => Link::Loose,
+            true => Link::Announced,
+            false => Link::Near,
+        };
+    }
+    let is_code = lead.starts_with('(') || lead.ends_with([',', ';', '{']);
+    let is_new_paragraph = gap.contains("\n\n") && !lead.ends_with(':');
+    match lead {
+        "" | ":" => Link::Stated,
+        _ if is_code || is_new_paragraph || between.is_about_topic() || between.names_other() => {
+            Link::Loose
+        }
+        _ => Link::Announced,
     }
 }
 
@@ -256,49 +231,6 @@ pub fn is_succession(between: &str) -> bool {
         && segments(between).all(|word| VOCABULARY.is_little_word(word))
 }
 
-fn bare(word: &str) -> &str {
-    word.trim_matches(|c: char| !c.is_alphanumeric())
-}
-
-/// What follows the last full stop, comma or line break.
-fn last_clause(lead: &str) -> &str {
-    let bytes = lead.as_bytes();
-    let mut depth = 0;
-    let is_break = |&at: &usize| {
-        depth += i32::from(bytes[at] == b')') - i32::from(bytes[at] == b'(');
-        let ends_clause = matches!(bytes[at], b'.' | b',' | b';' | b'!' | b'?' | b'|')
-            && byte_at(lead, at + 1) == b' ';
-        matches!(bytes[at], b'\n' | b'{')
-            || depth <= 0 && (ends_clause || bytes[at] == b',' && byte_at(lead, at + 1) == b'"')
-    };
-    (0..bytes.len())
-        .rev()
-        .find(is_break)
-        .map_or(lead, |at| &lead[at + 1..])
-}
-
-/// Whether the name is still the subject at the end of a clause: it is followed by at most a
-/// phrase such as "for the shop", and nothing else has been said about it.
-fn stays_on_topic(clause: &str, is_change: bool) -> bool {
-    let mut words = clause
-        .split_ascii_whitespace()
-        .map(|word| word.trim_start_matches(['"', '\'', '’', '`']));
-    let opens_well = words
-        .clone()
-        .find(|word| !word.is_empty())
-        .is_none_or(|word| {
-            let is_conjunction = matches!(word, "and" | "und" | "but" | "aber");
-            !word.starts_with(char::is_alphabetic)
-                || !is_conjunction && VOCABULARY.is_little_word(bare(word))
-        });
-    let is_verb =
-        |word: &&str| word.ends_with(':') || *word != "-" && VOCABULARY.connectors.has(word);
-    let says_more = words.find(is_verb).is_some()
-        && words
-            .any(|word| !VOCABULARY.fillers.has(bare(word)) && !VOCABULARY.connectors.has(word));
-    opens_well && (!says_more || is_change || clause.contains(" lautet"))
-}
-
 fn speaks_of_change(text: &str, at: usize) -> bool {
     let line = &text[line_around(text, at, 120)];
     segments(line).any(|word| VOCABULARY.change_verbs.has(word)) && !line.contains(" nicht ")
@@ -310,10 +242,4 @@ fn is_alone(text: &str, candidate: &Candidate) -> bool {
         b"\"'`*.".contains(&byte)
     });
     matches!(byte_at(text, skip_blanks(text, closed)), 0 | b'\n' | b'\r')
-}
-
-/// What follows the prompt, if the line is a command.
-fn command(text: &str, at: usize) -> Option<&str> {
-    let (_, command) = text[line_around(text, at, 160)].split_once("$ ")?;
-    Some(command)
 }

@@ -10,8 +10,9 @@ use crate::scan::secrets::value::{Shape, Value};
 use crate::scan::text::{byte_before, is_token, line_around, run_end, run_start, segments};
 use crate::scan::vocabulary::VOCABULARY;
 
-/// Words that come with a password, and the endings of user names before a slash.
+/// What comes with a password.
 pub const LOGIN_ANCHORS: &[&str] = &[
+    // Talk of logging in and unlocking.
     "login",
     "log in",
     "logged in",
@@ -24,26 +25,18 @@ pub const LOGIN_ANCHORS: &[&str] = &[
     "einlogg",
     "basic auth",
     "basic-auth",
-    "basicauth(",
-    "basic_auth(",
     "htaccess:",
-    "_encrypt(",
-    "_decrypt(",
     "authenticates",
     "authenticate with",
     "encrypted with",
     "locked with",
     "protected with",
     "geschützt mit",
-    "plainauth(",
-    "ftp(",
-    "hmac.new(",
-    "createhmac(",
     "schlüsselt mit",
-    "connect(",
-    "connection(",
-    "new pdo(",
-    "new mysqli(",
+    "wlan",
+    "wifi",
+    "wi-fi",
+    // User names, and the endings of mail addresses.
     "username:",
     "benutzer:",
     "benutzername",
@@ -53,13 +46,23 @@ pub const LOGIN_ANCHORS: &[&str] = &[
     ".at / ",
     ".ch / ",
     ".com / ",
-    "wlan",
-    "wifi",
-    "wi-fi",
     "\"admin\",",
     "'admin',",
     "\"root\",",
     "'root',",
+    // Calls and options that take a password or a key without naming it.
+    "basicauth(",
+    "basic_auth(",
+    "_encrypt(",
+    "_decrypt(",
+    "plainauth(",
+    "ftp(",
+    "hmac.new(",
+    "createhmac(",
+    "connect(",
+    "connection(",
+    "new pdo(",
+    "new mysqli(",
     "bind(\"cn=",
     "bind('cn=",
     "ldap_bind(",
@@ -92,54 +95,55 @@ pub fn login_pair<'k>(text: &str, at: usize) -> impl Iterator<Item = Hit<'k>> {
         })
 }
 
-fn password(text: &str, Candidate { at, value }: Candidate, between: &str) -> Option<Value> {
-    let word = &text[value.span.clone()];
+/// The password in a candidate, given the text from the anchor up to it.
+fn password(text: &str, candidate: Candidate, between: &str) -> Option<Value> {
+    let word = &text[candidate.value.span.clone()];
     if between.contains("\n\n") || word.contains("://") {
         return None;
     }
-    let lead = text[line_around(text, at, 120).start..at].trim_end();
+    let lead = text[line_around(text, candidate.at, 120).start..candidate.at].trim_end();
     let label = segments(lead).last().unwrap_or_default();
     let is_same_line = !between.contains('\n');
     let is_offered = VOCABULARY.handing_words.has(label) || label.eq_ignore_ascii_case("login");
-    let (value, is_in_place) = match word.split_once(['/', ':']) {
-        Some((user, password)) if is_user(user) && !is_label(user) => {
-            let is_offered =
-                is_offered || lead.ends_with([':', '(']) || VOCABULARY.connectors.has(label);
-            let span = value.span.start + user.len() + 1..value.span.end;
-            (
-                Value { span, ..value },
-                is_offered && is_same_line && !password.contains(['/', '.']),
-            )
+    let (is_quoted, mut value) = (candidate.is_quoted(), candidate.value);
+    let pair = word
+        .split_once(['/', ':'])
+        .filter(|(user, _)| is_user(user) && !is_label(user));
+    value.span.start += pair.map_or(0, |(user, _)| user.len() + 1);
+    let shape = value.shape(text)?;
+
+    let is_in_place = match pair {
+        Some((_, password)) => {
+            let is_presented = lead.ends_with([':', '(']) || VOCABULARY.connectors.has(label);
+            is_same_line && (is_offered || is_presented) && !password.contains(['/', '.'])
         }
-        _ => {
-            let is_argument = at < value.span.start
-                && between.contains('(')
-                && !between.contains(");")
-                && (between.contains(',') || value.shape(text) == Some(Shape::Token))
-                && lead.trim_end_matches('b').ends_with([',', '(']);
+        None if follows_user(lead) || is_option(lead) => true,
+        None if is_quoted && is_argument(lead, between, shape) => is_same_line,
+        None => {
             let is_glued =
-                byte_before(text, at) == b':' && at == value.span.start && !is_label(label);
-            let is_offered = is_offered && lead.ends_with(char::is_alphabetic);
-            (
-                value,
-                is_same_line && (is_offered || is_argument || is_glued)
-                    || follows_user(lead)
-                    || is_option(lead),
-            )
+                !is_quoted && byte_before(text, value.span.start) == b':' && !is_label(label);
+            is_same_line && (is_glued || is_offered && lead.ends_with(char::is_alphabetic))
         }
     };
-    let is_password = match value.shape(text)? {
+    // "Guest WiFi: X", "Office / X".
+    let is_set_apart =
+        lead.ends_with(" /") || lead.ends_with(':') && between.len() <= 32 && !is_label(label);
+    let is_password = match shape {
         Shape::Password => is_in_place || !is_label(label),
-        Shape::Token => {
-            is_in_place
-                || is_same_line
-                    && (lead.ends_with(" /")
-                        || lead.ends_with(':') && between.len() <= 32 && !is_label(label))
-        }
+        Shape::Token => is_in_place || is_same_line && is_set_apart,
         Shape::Numbered | Shape::Passphrase => is_in_place && value.span.len() >= 9,
         Shape::Id => false,
     };
     is_password.then_some(value)
+}
+
+/// Whether a literal is an argument of the anchor's call. The first is a host or a user, unless
+/// it is random.
+fn is_argument(lead: &str, between: &str, shape: Shape) -> bool {
+    let is_in_call = between.contains('(') && !between.contains(");");
+    is_in_call
+        && (between.contains(',') || shape == Shape::Token)
+        && lead.trim_end_matches('b').ends_with([',', '('])
 }
 
 /// Whether a line so far ends in `admin /`, in `"admin",` or in a mail address.
@@ -157,12 +161,12 @@ fn follows_user(lead: &str) -> bool {
     let is_site = user
         .rsplit_once('.')
         .is_some_and(|(_, ending)| ending.len() <= 3);
-    is_user(user)
-        && if is_site {
-            user.contains('@')
-        } else {
-            is_marked
-        }
+    let is_account = if is_site {
+        user.contains('@')
+    } else {
+        is_marked
+    };
+    is_account && is_user(user)
 }
 
 /// Whether a command so far has a user and ends in `-p`. After MySQL's comes the database.

@@ -1,6 +1,7 @@
 //! The cells below a heading such as "Passwort", in Markdown, CSV and aligned text. HTML tables
 //! arrive here as Markdown, through the unescaped view.
 
+mod insert;
 mod list;
 
 use super::name::{self, Name};
@@ -16,6 +17,7 @@ const MOST_COLUMNS: usize = 16;
 
 /// The secrets in the column or the list that a name heads.
 pub fn column(text: &str, name: &Name, expect: Expect, hits: &mut Vec<Hit>) {
+    insert::column(text, name, expect, hits);
     list::items(text, name, expect, hits);
     cells_below(text, name, expect, hits);
 }

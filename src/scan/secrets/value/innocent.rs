@@ -2,36 +2,21 @@
 
 use super::LONGEST;
 use super::shape::Mix;
-use crate::scan::randomness::{is_wordy, surprise};
+use crate::scan::randomness::{is_symbol_soup, is_wordy, surprise};
 use crate::scan::secrets::jwt;
 use crate::scan::secrets::placeholder::is_stand_in;
 use crate::scan::text::{decode_base64, is_plain_word, is_word, run_end, segments};
 use crate::scan::vocabulary::VOCABULARY;
 
 /// Whether this is a sort of word that sentences are full of: an address, a ticket, a time, a
-/// version, a measure, or a compound such as `256-Bit-Schlüssel`.
+/// version, a measure or a compound.
 pub fn is_ordinary(word: &str) -> bool {
-    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     let is_ticket = word
         .split_once(['-', '#'])
         .is_some_and(|(project, number)| {
             (project.chars().all(char::is_uppercase) || VOCABULARY.id_nouns.has(project))
                 && number.split('-').all(is_number)
         });
-    let is_compound = word.contains('-')
-        && word
-            .trim_end_matches(['!', '?'])
-            .rsplit('-')
-            .next()
-            .is_some_and(is_plain_word)
-        && word.trim_end_matches(['!', '?']).split('-').all(|part| {
-            is_plain_word(part)
-                || part.len() <= 3
-                || is_number(part)
-                || is_jargon(part)
-                || !part.contains(char::is_lowercase)
-        })
-        && !is_passphrase(word);
     let is_measure = word.starts_with(char::is_numeric)
         && is_plain_word(word.trim_start_matches(|c: char| c.is_numeric() || "%.,".contains(c)));
     let is_mention = word.strip_prefix(['@', '#', '-']).is_some_and(|name| {
@@ -39,29 +24,56 @@ pub fn is_ordinary(word: &str) -> bool {
             .all(|byte| is_word(byte) || b".-/".contains(&byte))
             && (name.contains('.') || !Mix::of(name).both_cases)
     });
-    let is_setting = word
-        .trim_end_matches('=')
-        .split_once('=')
-        .is_some_and(|(name, _)| {
-            name.len() > 1
-                && name
-                    .bytes()
-                    .all(|byte| is_word(byte) || b".-".contains(&byte))
-                && (is_wordy(name) || !Mix::of(name).both_cases && !name.contains(char::is_numeric))
-        });
     let is_host = word
         .rsplit_once(':')
         .is_some_and(|(host, port)| is_number(port) && host.contains('.'));
     let is_markup =
         word.ends_with("'s") || word.starts_with(['(', '[']) || word.contains(['<', '>']);
-    is_address(word)
-        || is_ticket
-        || is_compound
+    is_ticket
         || is_measure
-        || is_host
         || is_mention
+        || is_host
+        || is_address(word)
         || is_figure(word)
-        || (is_setting || is_markup) && !is_jumble(word)
+        || is_compound(word.trim_end_matches(['!', '?']))
+        || (is_markup || is_setting(word)) && !is_jumble(word) && !is_symbol_soup(word)
+}
+
+fn is_number(part: &str) -> bool {
+    !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// `256-Bit-Schlüssel` and `TPM2-Gerät`: terms that lead up to a noun.
+fn is_compound(word: &str) -> bool {
+    let Some((terms, noun)) = word.rsplit_once('-') else {
+        return false;
+    };
+    let is_term = |part: &str| {
+        is_plain_word(part)
+            || part.len() <= 3
+            || !part.contains(char::is_lowercase)
+            || is_jargon(part)
+    };
+    // `Linde-2027-Hafen` is made up.
+    let is_made_up = || {
+        terms.split('-').skip(1).any(is_number)
+            && !segments(word).any(|word| word.len() < 4 || VOCABULARY.is_everyday_word(word))
+    };
+    is_plain_word(noun) && terms.split('-').all(is_term) && !is_made_up() && !is_passphrase(word)
+}
+
+/// `name=value`.
+fn is_setting(word: &str) -> bool {
+    word.trim_end_matches('=')
+        .split_once('=')
+        .is_some_and(|(name, _)| {
+            let is_plain = || !Mix::of(name).both_cases && !name.contains(char::is_numeric);
+            name.len() > 1
+                && name
+                    .bytes()
+                    .all(|byte| is_word(byte) || b".-".contains(&byte))
+                && (is_plain() || is_wordy(name))
+        })
 }
 
 /// A mail address, a package with its version, or a Java object.
@@ -95,26 +107,10 @@ pub fn is_jumble(value: &str) -> bool {
 
 /// A regular expression, a format string, a row of validation rules or markup.
 pub fn is_pattern(value: &str) -> bool {
-    [
-        "a-z",
-        "A-Z",
-        "0-9]",
-        "(?=",
-        "(?:",
-        "\\d",
-        "\\w+",
-        "\\s*",
-        "required|",
-        "%s:",
-        "%Y-",
-        "&.",
-        "</",
-        "\\x",
-        "](",
-        "'+",
-    ]
-    .iter()
-    .any(|sign| value.contains(sign))
+    const SIGNS: &str =
+        r"[a-z [A-Z a-z] A-Z] 0-9] (?= (?: \d \w+ \s* \x required| %s: %Y- &. </ ]( '+";
+    let could_have_sign = value.contains(['[', ']', '(', '\\', '|', '%', '&', '<', '\'']);
+    could_have_sign && SIGNS.split(' ').any(|sign| value.contains(sign))
 }
 
 /// Three or more unrelated words with one sign between them, and maybe a number. Messages and
@@ -180,11 +176,17 @@ pub fn is_figure(value: &str) -> bool {
     let figure = value
         .trim_start_matches(char::is_alphabetic)
         .trim_end_matches(['!', '?', '+']);
+    let is_hex_number = value.strip_prefix("0x").is_some_and(|digits| {
+        matches!(
+            run_end(digits, 0, 17, |byte| byte.is_ascii_hexdigit()),
+            4..=16
+        ) && digits.len() <= 20
+    });
     let is_numeric = figure
         .bytes()
         .all(|byte| byte.is_ascii_digit() || b".:-+TZ".contains(&byte));
     is_numeric && figure.starts_with(char::is_numeric) && figure.contains(['.', ':'])
-        || value.starts_with("0x") && value.len() <= 24
+        || is_hex_number
 }
 
 /// Whether this is an expression, such as `form.get(`, `env[0]` or `self.password2`.

@@ -20,7 +20,7 @@ pub fn judge(value: &str, expect: Expect, setting: Setting) -> Option<Level> {
         return None;
     }
     // Among this many random symbols, a `${` or a pair of brackets is chance.
-    if setting == Setting::Literal && expect != Expect::TokenOrId && is_symbol_soup(value) {
+    if expect != Expect::TokenOrId && is_symbol_soup(value) {
         return Some(Level::Certain);
     }
     let as_written = |value: &str| {

@@ -10,9 +10,11 @@ pub use self::innocent::{is_jumble, is_ordinary};
 pub use self::judge::judge;
 pub use self::shape::{Shape, is_unmistakable};
 use crate::scan::finding::Level;
-use crate::scan::randomness::surprise;
+use crate::scan::randomness::{is_symbol_soup, surprise};
 use crate::scan::rules::Expect;
-use crate::scan::text::{byte_at, byte_before, is_plain_word, is_word, run_end, segments};
+use crate::scan::text::{
+    byte_at, byte_before, is_plain_word, is_visible, is_word, run_end, segments,
+};
 
 const LONGEST: usize = 8192;
 const MOST_OPERATORS: usize = 8;
@@ -82,8 +84,20 @@ impl Value {
             .char_indices()
             .find(is_end)
             .map_or(rest.len(), |(at, _)| at)];
-        while let Some(shorter) = without_punctuation(value) {
-            value = shorter;
+        // What looks like syntax in a soup of symbols is part of it, unless a setting or a tag follows.
+        let word = &rest[..run_end(rest, 0, 32, |byte| {
+            is_visible(byte) && !b"\"'`\\".contains(&byte)
+        })];
+        let is_followed = word.get(value.len()..).is_none_or(|tail| {
+            tail.starts_with("</") || tail.starts_with(['&', ';', ',']) && tail.contains('=')
+        });
+        let whole = if is_followed { value } else { word }.trim_end_matches(['.', ',']);
+        if whole.len() < 32 && is_symbol_soup(whole) {
+            value = whole;
+        } else {
+            while let Some(shorter) = without_punctuation(value) {
+                value = shorter;
+            }
         }
         Self {
             span: start..start + value.len(),

@@ -1,8 +1,8 @@
 //! What a value looks like by itself. The less its surroundings say, the more its shape must.
 
 use super::innocent::{is_code, is_jargon, is_jumble, is_ordinary, is_passphrase, is_pattern};
-use crate::scan::randomness::{is_wordy, looks_random, surprise};
-use crate::scan::text::{is_base64, segments};
+use crate::scan::randomness::{is_symbol_soup, is_wordy, looks_random, surprise};
+use crate::scan::text::{is_base64, is_plain_word, segments};
 use crate::scan::vocabulary::VOCABULARY;
 
 /// What people add to a password. Dots, dashes and slashes say nothing, since names have them too.
@@ -33,13 +33,16 @@ impl Shape {
         }
         if value
             .as_bytes()
-            .windows(2)
-            .any(|pair| pair[0] == b' ' || pair == b":/")
+            .windows(3)
+            .any(|three| three[1] == b' ' || three == b"://")
         {
             return None;
         }
         if is_hex(value) {
             return Some(Self::Id);
+        }
+        if value.len() < 32 && is_symbol_soup(value) {
+            return Some(Self::Password);
         }
         Self::by_characters(value)
             .filter(|_| !is_ordinary(value) && !is_code(value) && !is_pattern(value))
@@ -104,7 +107,8 @@ impl Shape {
             mix.both_cases && is_chosen && !has_version && (digits >= 2 || core.ends_with('!'));
         match is_adorned {
             true => Some(Self::Password),
-            false => (is_numbered && !is_jargon(value)).then_some(Self::Numbered),
+            false => (is_numbered && !is_jargon(value) && !is_everyday_name(value))
+                .then_some(Self::Numbered),
         }
     }
 }
@@ -132,6 +136,16 @@ fn could_have_shape(value: &str) -> bool {
             || letters == value.len() && letters >= 16)
 }
 
+/// `InvalidInput401`, `testCase12` and `4Jan2027`, as opposed to a word that someone picked.
+fn is_everyday_name(value: &str) -> bool {
+    let everyday = segments(value)
+        .filter(|word| VOCABULARY.is_everyday_word(word))
+        .count();
+    let is_date = value.starts_with(char::is_numeric)
+        && segments(value).all(|word| word.len() == 3 && is_plain_word(word));
+    is_date || value.ends_with(char::is_numeric) && 2 * everyday > segments(value).count()
+}
+
 fn is_hex(value: &str) -> bool {
     value.len() >= 16
         && value
@@ -145,7 +159,13 @@ fn is_hex(value: &str) -> bool {
 pub fn has_random_part(value: &str) -> bool {
     let is_random = |part: &str| {
         let bits = surprise(part);
-        is_hex(part) || (bits >= 20.0 || bits >= 5.0 && looks_random(part)) && !is_wordy(part)
+        // In one case, a word turns up by chance, and a name would have signs between its words.
+        let is_unbroken = part.len() >= 20
+            && part.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            && !Mix::of(part).both_cases;
+        is_hex(part)
+            || is_unbroken && bits >= 10.0
+            || (bits >= 20.0 || bits >= 5.0 && looks_random(part)) && !is_wordy(part)
     };
     let parts = || value.split(['_', '-', '.', ':', '/']);
     let is_known = |part: &&str| {
