@@ -114,7 +114,6 @@ pub const BASE64: AsciiSet = AsciiSet::of(b"A-Za-z0-9+/_-");
 pub trait Sieve {
     /// How many bytes before and after a place the test reads. Windows overlap by this much.
     const CONTEXT: (usize, usize);
-    const STRIDE: usize = LANES - Self::CONTEXT.0 - Self::CONTEXT.1;
 
     fn test<S: Simd>(lanes: Lanes<S>) -> u64;
 
@@ -122,40 +121,25 @@ pub trait Sieve {
     fn sift(text: &str, range: Range<usize>) -> Vec<usize> {
         with_simd!(simd => sift::<_, Self>(simd, text.as_bytes(), range))
     }
-
-    /// Whether a place within `range`, or just after it, passes.
-    fn any(text: &str, range: Range<usize>) -> bool {
-        let mut starts = range.step_by(Self::STRIDE);
-        with_simd!(simd => loop {
-            match starts.next() {
-                Some(start) if Self::passing(simd, text.as_bytes(), start) == 0 => {}
-                found => break found.is_some(),
-            }
-        })
-    }
-
-    /// Tests one stride of places.
-    #[inline(always)]
-    fn passing<S: Simd>(simd: S, bytes: &[u8], start: usize) -> u64 {
-        let (before, after) = Self::CONTEXT;
-        Self::test(Lanes::at(simd, bytes, start.wrapping_sub(before))) << after >> (after + before)
-    }
 }
 
 #[inline(always)]
 fn sift<S: Simd, T: Sieve + ?Sized>(simd: S, bytes: &[u8], range: Range<usize>) -> Vec<usize> {
     const BATCH: usize = 32;
+    let (before, after) = T::CONTEXT;
+    let stride = LANES - before - after;
     let mut places = Vec::new();
     // Whether a window has any is hard to predict, so they are collected without a branch.
     let mut windows = [(0, 0); BATCH];
     let mut start = range.start;
     while start < range.end {
-        let (mut count, end) = (0, range.end.min(start + BATCH * T::STRIDE));
+        let (mut count, end) = (0, range.end.min(start + BATCH * stride));
         while start < end {
-            let passed = T::passing(simd, bytes, start);
+            let lanes = Lanes::at(simd, bytes, start.wrapping_sub(before));
+            let passed = T::test(lanes) << after >> (after + before);
             windows[count % BATCH] = (start, passed);
             count += usize::from(passed != 0);
-            start += T::STRIDE;
+            start += stride;
         }
         places.reserve(4 * count);
         for &(start, passed) in &windows[..count] {

@@ -5,7 +5,7 @@
 //! loads do not depend on each other, and no branch depends on the text. The few places that
 //! pass are then looked up by their first bytes.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use super::lanes::{LANES, Lanes, Simd, push_places, window, with_simd};
 
@@ -27,8 +27,8 @@ pub struct Prefilter<T> {
     literals: Vec<Literal<T>>,
     /// Where the literals of each slot start.
     slots: Vec<u32>,
-    /// Each pair of folded bytes in a literal, with the furthest that it stands from the start.
-    depths: FxHashMap<[u8; 2], usize>,
+    /// Any three neighbouring bytes of a literal, folded.
+    triples: FxHashSet<[u8; SHORTEST_LITERAL]>,
 }
 
 struct Literal<T> {
@@ -52,20 +52,16 @@ impl<T: Copy> Prefilter<T> {
             })
             .collect();
         literals.sort_by_key(|literal| slot(literal.head));
-        let mut depths = FxHashMap::default();
-        for (depth, pair) in literals
+        let triples = literals
             .iter()
-            .flat_map(|literal| literal.bytes.array_windows().enumerate())
-        {
-            let deepest = depths.entry(fold(*pair)).or_default();
-            *deepest = depth.max(*deepest);
-        }
+            .flat_map(|literal| literal.bytes.array_windows().copied().map(fold))
+            .collect();
         let start_of = |wanted| literals.partition_point(|literal| slot(literal.head) < wanted);
         Self {
             pairs: PairTable::new(literals.iter().map(|literal| &*literal.bytes).collect()),
             slots: (0..=SLOTS).map(|slot| start_of(slot) as u32).collect(),
             literals,
-            depths,
+            triples,
         }
     }
 
@@ -100,13 +96,12 @@ pub trait Literals {
 
 impl<T: Copy> Literals for Prefilter<T> {
     fn straddle(&self, text: &[u8], seam: usize) -> bool {
-        let Some(depth) = self.depths.get(&fold(window(text, seam.wrapping_sub(1)))) else {
-            return false;
-        };
-        (seam.saturating_sub(depth + 1)..seam).any(|start| {
-            self.starting_at(text, start)
-                .any(|literal| start + literal.bytes.len() > seam)
-        })
+        let is_known = |at: usize| self.triples.contains(&fold(window(text, at)));
+        (is_known(seam.wrapping_sub(2)) || is_known(seam.wrapping_sub(1)))
+            && (0..seam).any(|start| {
+                self.starting_at(text, start)
+                    .any(|literal| start + literal.bytes.len() > seam)
+            })
     }
 }
 

@@ -11,7 +11,6 @@ mod rule_match;
 mod table;
 mod url;
 mod value;
-mod vicinity;
 
 pub use self::env_fragment::detect as detect_env_fragments;
 use self::name::Name;
@@ -19,7 +18,7 @@ use self::rule_match::RuleMatcher;
 use super::hit::{Hit, Kind};
 use super::prefilter::Prefilter;
 use super::rules::{Expect, Rule};
-use super::views::{self, Notes, Text};
+use super::views::{Notes, Text};
 
 pub const KINDS: &[&Kind] = &[
     &name::PASSWORD,
@@ -106,12 +105,8 @@ impl Secrets {
                     let Some(expect) = name.expectation() else {
                         return;
                     };
-                    let may_be_near =
-                        expect == Expect::Password || vicinity::may_hold_token(content, at);
-                    if may_be_near || views::ends_cell(content, name_end) {
-                        anchors.push(name_end);
-                    }
-                    return labelled(content, &name, expect, may_be_near, hits);
+                    anchors.push(name_end);
+                    return labelled(content, &name, expect, hits);
                 }
                 Check::KeyArmour => private_key::armoured(content, at),
                 Check::KeyBody if at >= value_end => private_key::bare(content, at),
@@ -132,13 +127,12 @@ fn is_token_rule(rule: &Rule) -> bool {
 }
 
 /// Looks for the value that a name such as `DB_PASSWORD` or "Passwort" introduces.
-fn labelled(text: &str, name: &Name, expect: Expect, may_be_near: bool, hits: &mut Vec<Hit>) {
+fn labelled(text: &str, name: &Name, expect: Expect, hits: &mut Vec<Hit>) {
     let before = hits.len();
     table::column(text, name, expect, hits);
     if hits.len() == before {
         hits.extend(
-            assignment::value(text, name, expect)
-                .or_else(|| may_be_near.then(|| prose::value(text, name, expect))?),
+            assignment::value(text, name, expect).or_else(|| prose::value(text, name, expect)),
         );
     }
 }

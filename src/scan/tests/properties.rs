@@ -70,8 +70,10 @@ proptest! {
 
     #[test]
     fn wrapping_never_hides_a_secret_from_either_scan(text in accident()) {
-        prop_assert!(!secrets(&text).is_empty());
-        prop_assert!(SCANNER.scan_secrets(&text).iter().any(|finding| finding.class == Class::Secret));
+        let mut quickly_found = SCANNER.scan_secrets(&text);
+        quickly_found.retain(|finding| finding.class == Class::Secret);
+        prop_assert!(!quickly_found.is_empty());
+        prop_assert_eq!(quickly_found, secrets(&text));
     }
 
     #[test]

@@ -156,6 +156,33 @@ fn both_scans_agree_on_a_highlighted_url() {
 }
 
 #[test]
+fn both_scans_read_a_marked_up_list_to_its_end() {
+    let mut draw = Draw::new(0);
+    let items: String = (0..30)
+        .map(|_| format!("- <code>{}</code>\n", draw.human_password()))
+        .collect();
+    let text = format!("passwords:\n{items}");
+    assert_eq!(SCANNER.scan_secrets(&text), SCANNER.scan(&text));
+}
+
+#[test]
+fn both_scans_agree_on_an_anchor_of_several_words_with_tags_between_them() {
+    let password = Draw::new(0).human_password();
+    let text = format!("<b>curl</b> <b>-u</b> <i>shop</i>:<i>{password}</i> localhost");
+    assert_eq!(SCANNER.scan(&text).len(), 1);
+    assert_eq!(SCANNER.scan_secrets(&text), SCANNER.scan(&text));
+}
+
+#[test]
+fn an_escaped_umlaut_does_not_hide_a_name() {
+    let password = Draw::new(0).human_password();
+    for umlaut in ["\\u00fc", "&uuml;", "=C3=BC", "%C3%BC"] {
+        let text = format!("Der API-Schl{umlaut}ssel ist {password} und bleibt es.");
+        assert_eq!(SCANNER.scan_secrets(&text).len(), 1, "in {text:?}");
+    }
+}
+
+#[test]
 fn redacting_a_hex_dump_takes_its_text_column_too() {
     let text = format!("Bytes:\n{}\nDone", xxd(&Draw::new(0).token()));
     assert_eq!(

@@ -56,6 +56,7 @@ pub fn find(text: &str) -> Vec<Break> {
     breaks
 }
 
+/// Line breaks, except those beside a blank line or a tag.
 struct Newlines;
 
 impl Sieve for Newlines {
@@ -75,6 +76,7 @@ struct Joint<S: Simd> {
     lanes: Lanes<S>,
     /// The lanes of the two words that meet.
     words: u64,
+    /// Too short together for a value, and too long for one group of a value.
     is_short: bool,
 }
 
@@ -106,6 +108,7 @@ impl<S: Simd> Joint<S> {
         }
     }
 
+    /// A quick form of the tests for a fold. Most breaks fail it.
     #[inline(always)]
     fn is_odd(&self) -> bool {
         let escaped = self.lanes.is(b'\\') << 2;

@@ -1,5 +1,5 @@
-//! The places where markup may itself hide a secret: inside a word, beside a random run, or as an
-//! escape that spells out a character.
+//! The places where markup may itself hide a secret: inside a word, beside what could be a value,
+//! or as an escape that spells out a character.
 
 use std::ops::Range;
 
@@ -7,21 +7,28 @@ use super::view::{Edit, Meaning};
 use super::{markup, unescaped};
 use crate::scan::lanes::{AsciiSet, BASE64, Lanes, Sieve, Simd, TOKEN, retain, sixteen, with_simd};
 use crate::scan::randomness::looks_random;
-use crate::scan::text::{byte_at, byte_before, is_base64, is_token, is_visible, run_end};
+use crate::scan::text::{
+    byte_at, byte_before, is_base64, is_token, is_visible, run_end, run_start,
+};
 
 /// How much of a random run must stand beside markup.
 const RUN: usize = 16;
+/// How far before a value its anchor may be. One of several words, such as `sqlplus -S`, is likely
+/// to have markup in it too.
+const LEAD: usize = 256;
 /// How far back the start of a word is looked for, tags included.
 const LONGEST_WORD: usize = 1024;
 
 const EMPHASIS: AsciiSet = AsciiSet::of(b"*`~");
 const MARKUP: AsciiSet = AsciiSet::of(b"<>*`~\\&;");
+const LETTER: AsciiSet = AsciiSet::of(b"A-Za-z");
+const ESCAPE_OR_AT: AsciiSet = AsciiSet::of(b"\x1b@");
 const HEX: AsciiSet = AsciiSet::of(b"0-9A-Fa-f");
 const BESIDE_PLUS: AsciiSet = AsciiSet::of(b"\t-\r \"'");
 /// Manual pages put a backslash before these all the time, and quotes are no part of a secret.
 const ESCAPED_IN_VAIN: AsciiSet = AsciiSet::of(b"f&*\"' ");
 
-/// The cues in a text, in order. One that starts within `spacing` of the last is left out.
+/// The cues in a text. One that starts within `spacing` of the last is left out.
 pub fn find(text: &str, spacing: usize) -> Vec<Range<usize>> {
     let mut suspects = Suspects::sift(text, 0..text.len());
     with_simd!(simd => retain(&mut suspects, #[inline(always)] |at| !is_commonplace(simd, text, at)));
@@ -29,19 +36,20 @@ pub fn find(text: &str, spacing: usize) -> Vec<Range<usize>> {
     let mut done = 0;
     for at in suspects {
         if at >= done
-            && let Some(end) = cue_end(text, at)
+            && let Some(cue) = cue(text, at, done.saturating_sub(spacing))
         {
-            cues.push(word_start(text, done.saturating_sub(spacing), at)..end);
-            done = end + spacing;
+            done = cue.end + spacing;
+            cues.push(cue);
         }
     }
     cues
 }
 
+/// The places that could be cues, judging by the few bytes around them.
 struct Suspects;
 
 impl Sieve for Suspects {
-    const CONTEXT: (usize, usize) = (1, RUN);
+    const CONTEXT: (usize, usize) = (3, RUN);
 
     #[inline(always)]
     fn test<S: Simd>(lanes: Lanes<S>) -> u64 {
@@ -58,10 +66,13 @@ impl Sieve for Suspects {
             | lanes.is(b'\\') & !(lanes.is_in(&ESCAPED_IN_VAIN) >> 1)
             | lanes.is(b'&') & (token << 1 | lanes.is(b'#') >> 1 | lanes.is(b'a') >> 1)
             | lanes.is(b'+') & beside_plus << 1 & beside_plus >> 1;
-        let unusual = lanes.is_in(&const { AsciiSet::of(b"@\x1b") })
+        let unusual = lanes.is_in(&ESCAPE_OR_AT)
             | lanes.is(0xc2) & (lanes.is(0xad) | lanes.is(0x85)) >> 1
             | lanes.is_between(0xc4, 0xff);
-        in_word | beside_run | escapes | unusual
+        let digit = lanes.is_between(b'0', b'9');
+        let letter = lanes.is_in(&LETTER);
+        let numbered = digit & letter << 1 & letter << 2 & token << 3 & (digit | letter) >> 1;
+        in_word | numbered | beside_run | escapes | unusual
     }
 }
 
@@ -78,21 +89,54 @@ fn is_commonplace<S: Simd>(simd: S, text: &str, at: usize) -> bool {
     ends_word | (is_run | is_escaped_dash) & ((lanes.jumbles() as u16).count_ones() < 2)
 }
 
-/// Where the cue at `at` ends, if it is one.
-fn cue_end(text: &str, at: usize) -> Option<usize> {
+/// The cue at `at`, if it is one, with what leads up to it. A word is not followed below `floor`.
+fn cue(text: &str, at: usize, floor: usize) -> Option<Range<usize>> {
+    let (end, lead) = match numbered_word_end(text, at).or_else(|| random_run_end(text, at)) {
+        Some(end) => (end, LEAD),
+        None => (markup_end(text, at)?, 0),
+    };
+    Some(word_start(text, floor, at).saturating_sub(lead)..end)
+}
+
+/// The end of the word with the digit at `at`, if it could be a password and touches markup.
+fn numbered_word_end(text: &str, at: usize) -> Option<usize> {
+    byte_at(text, at).is_ascii_digit().then_some(())?;
+    let is_inside = |byte| is_base64(byte) || b"!#$%@".contains(&byte);
+    let (start, end) = (
+        run_start(text, at, 24, is_inside),
+        run_end(text, at, 24, is_inside),
+    );
+    // Detectors read backticks as quotes.
+    let is_quoted = byte_before(text, start) == b'`';
+    (end - start >= 8 && touches_markup(text, start..end) && !is_quoted).then_some(end)
+}
+
+fn random_run_end(text: &str, at: usize) -> Option<usize> {
+    let end = run_end(text, at, RUN, is_base64);
+    let is_run = end == at + RUN && touches_markup(text, at..end);
+    (is_run && looks_random(&text[at..end])).then_some(end)
+}
+
+fn touches_markup(text: &str, word: Range<usize>) -> bool {
+    let neighbours = [byte_before(text, word.start), byte_at(text, word.end)];
+    neighbours
+        .into_iter()
+        .any(|byte| MARKUP.has(byte) || !byte.is_ascii())
+}
+
+/// The end of the markup at `at`, if undoing it could bring a secret to light.
+fn markup_end(text: &str, at: usize) -> Option<usize> {
     match byte_at(text, at) {
         b'@' => may_end_password(text, at).then_some(at + 1),
         b'<' => joining_tags(text, at),
         b'*' | b'`' | b'~' => Some(at + 1),
-        _ if run_end(text, at, RUN, is_base64) == at + RUN => {
-            looks_random(&text[at..at + RUN]).then_some(at + RUN)
-        }
         _ => unescaped::edit_at(text, at)
             .filter(|edit| may_hide(text, edit))
             .map(|edit| edit.span.end),
     }
 }
 
+/// Whether a colon comes before the `@` in its word. A highlighter may have taken `://` apart.
 fn may_end_password(text: &str, at: usize) -> bool {
     let floor = at.saturating_sub(LONGEST_WORD);
     let last = memchr::memrchr2(b':', b'@', &text.as_bytes()[floor..at]).map(|found| floor + found);
@@ -133,11 +177,17 @@ fn may_hide(text: &str, Edit { span, meaning }: &Edit) -> bool {
         Meaning::Str("<") => is_token(before),
         Meaning::Str("&") => is_token(after) || after == b'#',
         Meaning::Char(' ' | '\'' | '"') | Meaning::Str(" " | ">" | "\"") => false,
+        Meaning::Char('/') if is_short_escape => is_token(after),
         // A backslash before a sign or a line break hides something only inside a word.
         Meaning::Char('!'..='[' | ']'..='~') | Meaning::Str("") if is_short_escape => {
             is_token(before) && is_token(after)
         }
-        Meaning::Char(meaning) => meaning.is_ascii(),
-        Meaning::Str(meaning) => meaning.is_ascii(),
+        Meaning::Char(meaning) => may_be_in_secret(meaning),
+        Meaning::Str(meaning) => meaning.chars().all(may_be_in_secret),
     }
+}
+
+/// Letters beyond ASCII count because of anchors such as "Schlüssel".
+fn may_be_in_secret(character: char) -> bool {
+    character.is_ascii() || character.is_alphabetic()
 }

@@ -1,5 +1,5 @@
-//! The view of the text that base64 and hex stand for. Only readable stretches are kept, so an
-//! image or a hash adds nothing, and a string inside a binary blob is still seen.
+//! The view of the text that base64, hex and lists of bytes stand for. Only readable stretches are
+//! kept, so an image or a hash adds nothing, and a string inside a binary blob is still seen.
 
 use std::ops::Range;
 

@@ -68,23 +68,23 @@ fn splits_anchor(text: &str, Break { span, .. }: &Break, literals: &dyn Literals
 
 /// Whether the prefix at `at` is more than a part of some word, and runs into markup or a break.
 fn may_start_broken_token(text: &str, at: usize) -> bool {
-    let small_end = run_end(text, text.ceil_char_boundary(at + 1), 24, |byte| {
-        byte.is_ascii_lowercase()
-    });
-    let is_word = !is_token(byte_at(text, small_end)) && byte_at(text, small_end) != b'\\';
-    let end = || {
-        run_end(text, small_end, AHEAD, |byte| {
-            is_token(byte) || b".:/".contains(&byte)
-        })
-    };
-    !byte_before(text, at).is_ascii_alphanumeric()
-        && !is_word
-        && !b" \"'(),".contains(&byte_at(text, end()))
+    if byte_before(text, at).is_ascii_alphanumeric() {
+        return false;
+    }
+    let is_inside = |byte| is_token(byte) || b".:/".contains(&byte);
+    let rest = text.ceil_char_boundary(at + 1);
+    let end = run_end(text, rest, AHEAD, is_inside);
+    let is_word = text[rest..end]
+        .bytes()
+        .all(|byte| byte.is_ascii_lowercase());
+    let next = byte_at(text, end);
+    next == b'\\' || !is_word && !b" \"'(),".contains(&next)
 }
 
 fn enclosing_tag(text: &str, at: usize) -> Option<Range<usize>> {
     let floor = at.saturating_sub(AHEAD);
     let start = floor + memchr::memrchr2(b'<', b'>', &text.as_bytes()[floor..at])?;
+    // Without this, a tag that never ends would be read through once for each anchor in it.
     let is_near_end =
         || memchr::memchr(b'>', &text.as_bytes()[at..text.len().min(at + AHEAD)]).is_some();
     let tag =
@@ -93,7 +93,7 @@ fn enclosing_tag(text: &str, at: usize) -> Option<Range<usize>> {
 }
 
 /// Whether a cell of an HTML table ends shortly after `at`.
-pub fn ends_cell(text: &str, at: usize) -> bool {
+fn ends_cell(text: &str, at: usize) -> bool {
     let ahead = &text.as_bytes()[at..text.len().min(at + 48)];
     memchr::memchr_iter(b'<', ahead)
         .any(|tag| matches!(ahead[tag..], [_, b'/', b't', b'h' | b'd', b'>', ..]))

@@ -20,7 +20,6 @@ mod view;
 
 use std::ops::Range;
 
-pub use self::focus::ends_cell;
 pub use self::unescaped::unescape;
 pub use self::view::Text;
 use self::view::View;
@@ -57,7 +56,8 @@ pub struct Notes<'k> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Coverage {
     Everywhere,
-    /// Enough for detectors that only ever start from an anchor, and much faster on HTML.
+    /// Enough for detectors that only ever start from an anchor, and much faster on HTML. If a
+    /// view then shows anything, the text is searched again, everywhere.
     NearAnchors,
 }
 
@@ -65,30 +65,41 @@ pub enum Coverage {
 pub fn search<'k>(
     text: &str,
     coverage: Coverage,
-    detect: impl FnMut(Text, &mut Notes<'k>),
+    mut detect: impl FnMut(Text, &mut Notes<'k>),
 ) -> Vec<Hit<'k>> {
-    let budget = text.len().saturating_mul(GROWTH).saturating_add(ALLOWANCE);
-    let top = Layer {
-        depth: 0,
-        is_unfolded: false,
-        coverage,
+    let mut search_with = |coverage| {
+        let mut search = Search {
+            detect: &mut detect,
+            coverage,
+            budget: text.len().saturating_mul(GROWTH).saturating_add(ALLOWANCE),
+            has_hit_in_view: false,
+        };
+        (
+            search.visit(Text::submitted(text), Layer::default()),
+            search.has_hit_in_view,
+        )
     };
-    Search { detect, budget }.visit(Text::submitted(text), top)
+    match search_with(coverage) {
+        // A long value or a list may go on past the part that was undone.
+        (_, true) if coverage == Coverage::NearAnchors => search_with(Coverage::Everywhere).0,
+        (hits, _) => hits,
+    }
 }
 
 /// How a text was arrived at.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Layer {
     depth: usize,
     /// Unfolding again would find nothing, until something is decoded.
     is_unfolded: bool,
-    coverage: Coverage,
 }
 
 struct Search<F> {
     detect: F,
+    coverage: Coverage,
     /// How many more bytes of views may be searched.
     budget: usize,
+    has_hit_in_view: bool,
 }
 
 impl<'k, F: FnMut(Text, &mut Notes<'k>)> Search<F> {
@@ -96,45 +107,24 @@ impl<'k, F: FnMut(Text, &mut Notes<'k>)> Search<F> {
         let mut notes = Notes::default();
         (self.detect)(text, &mut notes);
 
-        let content = text.content;
-        let breaks = if layer.is_unfolded {
+        let Layer { depth, is_unfolded } = layer;
+        let (content, whole) = (text.content, 0..text.content.len());
+        let breaks = if is_unfolded {
             Vec::new()
         } else {
             breaks::find(content)
         };
-        let whole = 0..content.len();
-        let regions = match layer.coverage {
+        let regions = match self.coverage {
             Coverage::Everywhere => vec![whole],
-            // Markup near an anchor was undone before unfolding, and what that gave was unfolded.
-            Coverage::NearAnchors if layer.is_unfolded => {
-                focus::regions(content, &Notes::default(), &[])
-            }
             Coverage::NearAnchors => focus::regions(content, &notes, &breaks),
         };
-        let below = Layer {
-            depth: layer.depth + 1,
-            ..layer
-        };
         let mut hits = notes.hits;
-        self.enter(text, &unescaped::view(content, &regions), below, &mut hits);
-        self.enter(
-            text,
-            &decoded::view(text),
-            Layer {
-                is_unfolded: false,
-                ..below
-            },
-            &mut hits,
-        );
-        self.enter(
-            text,
-            &unfolded::view(content, &breaks, &regions),
-            Layer {
-                is_unfolded: true,
-                ..layer
-            },
-            &mut hits,
-        );
+        let mut enter = |view: View, depth, is_unfolded| {
+            self.enter(text, &view, Layer { depth, is_unfolded }, &mut hits);
+        };
+        enter(unescaped::view(content, &regions), depth + 1, is_unfolded);
+        enter(decoded::view(text), depth + 1, false);
+        enter(unfolded::view(content, &breaks, &regions), depth, true);
         hits
     }
 
@@ -149,6 +139,7 @@ impl<'k, F: FnMut(Text, &mut Notes<'k>)> Search<F> {
             }
             _ => vec![DECODING_BUDGET.at(0..view.text.len(), Level::Certain)],
         };
+        self.has_hit_in_view |= !found.is_empty();
         for hit in found {
             let Range { start, end } = view.source_of(&hit.span);
             let span =
