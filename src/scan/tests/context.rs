@@ -123,6 +123,7 @@ fn every_value_under_one_name_is_covered() {
         "| Passwort | § | ¶ |",
         "INSERT INTO users (name, password, role) VALUES ('a', '§', 1), ('b', MD5('¶'), 2);",
         "Changed the password from § to ¶.",
+        "Passwords: § for prod and ¶ for staging",
         "Rotated the password. Old: § New: ¶",
     ] {
         let values = [draw.password(), draw.password()];

@@ -7,7 +7,8 @@ mod record;
 use self::operator::{after_operator, after_type};
 use self::record::{in_element, in_value_field};
 use super::name::{self, Name};
-use super::value::{Setting, Shape, Value, is_ordinary};
+use super::prose::past_successor;
+use super::value::{Setting, Value, is_ordinary};
 use crate::scan::hit::Hit;
 use crate::scan::rules::Expect;
 use crate::scan::text::{
@@ -33,7 +34,7 @@ pub fn value(text: &str, name: &Name, expect: Expect) -> Option<Hit<'static>> {
             None => (value, expect),
         };
         let level = value.judge(text, expect)?;
-        value.span.end = successor(text, &value).map_or(value.span.end, |new| new.span.end);
+        value.span.end = past_successor(text, value.span.end);
         Some(name::hit(expect, value.span, level))
     })
 }
@@ -54,16 +55,6 @@ fn password_of_pair(text: &str, name: &Name, value: &Value) -> Option<Value> {
         .last()
         .is_some_and(|word| word.eq_ignore_ascii_case("auth"));
     (is_login && password.shape(text).is_some()).then_some(password)
-}
-
-/// The second value in `"old" -> "new"`, as a plan shows a change, or in the next cell of a row.
-fn successor(text: &str, old: &Value) -> Option<Value> {
-    let rest = text[old.span.end..].trim_start_matches(['"', '\'']);
-    let new = [" -> ", " => ", " → ", " | "]
-        .iter()
-        .find_map(|arrow| rest.strip_prefix(arrow))?;
-    Some(Value::at(text, text.len() - new.len()))
-        .filter(|new| new.shape(text).is_some_and(|shape| shape != Shape::Id))
 }
 
 fn starts_line(text: &str, name: &Name) -> bool {

@@ -136,11 +136,12 @@ fn is_setting(text: &str, at: usize) -> bool {
 fn unwrapped(text: &str, at: usize) -> Value {
     let start = text.len() - text[at..].strip_prefix("new ").unwrap_or(&text[at..]).len();
     let quote = run_end(text, start, 48, |byte| {
-        is_word(byte) || b".:@[](".contains(&byte)
+        is_word(byte) || b".:@[](#".contains(&byte)
     });
     if quote > start && matches!(byte_at(text, quote), b'"' | b'\'') {
         let (wrapper, inner) = (&text[start..quote], Value::at(text, quote));
-        let is_prefix = wrapper.len() == 1 && inner.setting == Setting::Literal;
+        let is_prefix =
+            (wrapper.len() == 1 || wrapper == "r#") && inner.setting == Setting::Literal;
         // Many calls look a secret up by its name, so the literal must look like one itself.
         let looks_secret = |shape| match shape {
             Shape::Password | Shape::Token => true,

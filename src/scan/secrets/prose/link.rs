@@ -54,7 +54,7 @@ impl Link {
         };
         match link {
             // The name's record has ended.
-            Self::Near | Self::Handed | Self::Announced if lead.contains('}') => Self::Loose,
+            _ if link > Self::Loose && lead.contains('}') => Self::Loose,
             // Quotes set a value apart as a handing word does.
             Self::Near if candidate.is_quoted() => Self::Handed,
             _ => link,
@@ -130,7 +130,9 @@ impl Joint {
             || between.ends_in_enumeration()
         {
             Self::Hands
-        } else if is_label(label) || VOCABULARY.comparisons.has(bare(last)) {
+        } else if is_label(label) && !VOCABULARY.handing_words.has(label)
+            || VOCABULARY.comparisons.has(bare(last))
+        {
             Self::Claims
         } else if VOCABULARY.prepositions.has(last) {
             if is_direction {
@@ -226,8 +228,8 @@ pub fn is_label(word: &str) -> bool {
 /// Whether only a "new:" or an arrow stands between two values.
 pub fn is_succession(between: &str) -> bool {
     between.len() <= 24
-        && between.contains(|c: char| c.is_alphabetic() || ">→".contains(c))
-        && !between.contains(['.', '('])
+        && between.contains(|c: char| c.is_alphabetic() || ">→|".contains(c))
+        && !between.contains(['.', '(', '\n'])
         && segments(between).all(|word| VOCABULARY.is_little_word(word))
 }
 

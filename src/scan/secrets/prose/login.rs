@@ -42,6 +42,8 @@ pub const LOGIN_ANCHORS: &[&str] = &[
     "benutzername",
     "admin / ",
     "root / ",
+    " / `",
+    "\"admin\":",
     ".de / ",
     ".at / ",
     ".ch / ",

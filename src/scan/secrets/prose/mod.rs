@@ -38,11 +38,24 @@ pub fn value(text: &str, name: &Name, expect: Expect) -> Option<Hit<'static>> {
             .find_map(|candidate| weigh(text, name, expect, candidate, backward))
             .or_else(|| spaced_passphrase(text, name));
     };
-    let successor = passage::after(text, hit.span.end).next().filter(|next| {
-        link::is_succession(&text[hit.span.end..next.at]) && next.value.shape(text).is_some()
-    });
-    hit.span.end = successor.map_or(hit.span.end, |next| next.value.span.end);
+    hit.span.end = past_successor(text, hit.span.end);
     Some(hit)
+}
+
+/// The end of a second value right after the one that ends at `end`, as in `"old" -> "new"`, in
+/// "from X to Y" or in the next cell of a row. Without one, `end` itself.
+pub fn past_successor(text: &str, end: usize) -> usize {
+    let is_second = |next: &Candidate| {
+        link::is_succession(&text[end..next.at])
+            && next
+                .value
+                .shape(text)
+                .is_some_and(|shape| shape != Shape::Id)
+    };
+    passage::after(text, end)
+        .next()
+        .filter(is_second)
+        .map_or(end, |next| next.value.span.end)
 }
 
 /// The rest of the line in "Passphrase: some unrelated words".

@@ -104,7 +104,10 @@ fn starts(text: &str, word: Range<usize>, is_rest_of_name: bool) -> impl Iterato
 
 /// Steps to the value in `label=value`, and to the password in `user:password`.
 fn past_label(text: &str, at: usize) -> usize {
-    let end = run_end(text, at, 32, is_word);
+    let is_option = text[at..].starts_with("--");
+    let end = run_end(text, at, 48, |byte| {
+        is_word(byte) || is_option && b"-.".contains(&byte)
+    });
     let (label, next) = (&text[at..end], byte_at(text, end + 1));
     let is_label = match byte_at(text, end) {
         b':' => !label.contains(char::is_uppercase),

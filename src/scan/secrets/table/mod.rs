@@ -10,7 +10,7 @@ use crate::scan::hit::Hit;
 use crate::scan::rules::Expect;
 use crate::scan::text::{byte_at, line_around, span_of};
 
-const DELIMITERS: [&str; 5] = ["|", "\t", ";", ",", "  "];
+const DELIMITERS: [&str; 6] = ["|", "│", "\t", ";", ",", "  "];
 const LONGEST_ROW: usize = 512;
 const LONGEST_HEADING: usize = 32;
 const MOST_COLUMNS: usize = 16;
@@ -28,7 +28,8 @@ fn cells_below(text: &str, name: &Name, expect: Expect, hits: &mut Vec<Hit>) {
         .unwrap_or(&text[name.span.end..]);
     if !matches!(
         rest.as_bytes(),
-        [b'|' | b'\t' | b';' | b',' | b'\n' | b'\r', ..] | [b' ', b' ' | b'|' | b'(' | b'\n', ..]
+        [b'|' | b'\t' | b';' | b',' | b'\n' | b'\r', ..]
+            | [b' ', b' ' | b'|' | b'(' | b'\n' | 0xe2, ..]
     ) {
         return;
     }
@@ -51,11 +52,8 @@ fn cells_below(text: &str, name: &Name, expect: Expect, hits: &mut Vec<Hit>) {
     while byte_at(text, end) == b'\n' {
         let line = line_around(text, end + 1, LONGEST_ROW);
         end = line.end;
-        if text[line.clone()]
-            .bytes()
-            .all(|byte| b"-+=|: \r".contains(&byte))
-            && !line.is_empty()
-        {
+        let is_rule = |c| matches!(c, '-' | '+' | '=' | '|' | ':' | ' ' | '\r' | '─'..='╿');
+        if !line.is_empty() && text[line.clone()].chars().all(is_rule) {
             continue;
         }
         // A quoted cell may hold the delimiter.

@@ -14,8 +14,13 @@ pub fn is_ordinary(word: &str) -> bool {
     let is_ticket = word
         .split_once(['-', '#'])
         .is_some_and(|(project, number)| {
-            (project.chars().all(char::is_uppercase) || VOCABULARY.id_nouns.has(project))
-                && number.split('-').all(is_number)
+            let is_short_code = project.len() >= 3
+                && word.len() <= 20
+                && number.contains('-')
+                && !number.contains(char::is_uppercase);
+            let is_numbered = number.split('-').all(is_number);
+            project.chars().all(char::is_uppercase) && (is_numbered || is_short_code)
+                || is_numbered && VOCABULARY.id_nouns.has(project)
         });
     let is_measure = word.starts_with(char::is_numeric)
         && is_plain_word(word.trim_start_matches(|c: char| c.is_numeric() || "%.,".contains(c)));
@@ -108,9 +113,10 @@ pub fn is_jumble(value: &str) -> bool {
 /// A regular expression, a format string, a row of validation rules or markup.
 pub fn is_pattern(value: &str) -> bool {
     const SIGNS: &str =
-        r"[a-z [A-Z a-z] A-Z] 0-9] (?= (?: \d \w+ \s* \x required| %s: %Y- &. </ ]( '+";
+        r"[a-z [A-Z a-z] A-Z] 0-9] (?= (?: \d \w+ \s* \S{ \x \[ required| %s: %Y- &. </ ]( '+";
     let could_have_sign = value.contains(['[', ']', '(', '\\', '|', '%', '&', '<', '\'']);
-    could_have_sign && SIGNS.split(' ').any(|sign| value.contains(sign))
+    let is_anchored = value.starts_with('^') && value.ends_with('$');
+    could_have_sign && (is_anchored || SIGNS.split(' ').any(|sign| value.contains(sign)))
 }
 
 /// Three or more unrelated words with one sign between them, and maybe a number. Messages and
@@ -132,6 +138,15 @@ pub fn is_passphrase(value: &str) -> bool {
             return false;
         }
         words += usize::from(is_unrelated);
+    }
+    // A list of words has them as a dictionary does, and a sentence inflects them.
+    let is_inflected = |word: &&str| {
+        ["s", "ing", "ed", "ly"]
+            .iter()
+            .any(|ending| word.ends_with(ending))
+    };
+    if separator == ' ' && 2 * value.split(' ').filter(is_inflected).count() >= words {
+        return false;
     }
     let has_number = value.contains(char::is_numeric);
     words + usize::from(has_number) >= 4 && words >= 3 && (has_number || !"._".contains(separator))
@@ -228,16 +243,16 @@ fn is_dotted(value: &str) -> bool {
             && !value.ends_with(char::is_numeric)
 }
 
-/// An OpenPGP fingerprint, a wallet address or a password hash.
+/// An OpenPGP key's id or fingerprint, a wallet address or a password hash.
 pub fn is_digest(value: &str) -> bool {
     const HASH_MARKS: [&str; 15] = [
         "$2a$", "$2b$", "$2y$", "$apr1$", "$argon2", "$5$", "$6$", "$y$", "$P$", "$1$", "$pbkdf2",
         "$scrypt", "_sha256$", "SHA}", "SHA-256$",
     ];
     let is_hex = |digits: &str| {
-        matches!(digits.len(), 32 | 40) && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+        matches!(digits.len(), 16 | 32 | 40) && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
     };
-    value.len() == 40 && is_hex(value) && !value.contains(char::is_lowercase)
+    value.len() != 32 && is_hex(value) && !value.contains(char::is_lowercase)
         || ["0x", "md5", "*"]
             .iter()
             .filter_map(|mark| value.strip_prefix(mark))

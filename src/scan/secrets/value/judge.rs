@@ -49,7 +49,7 @@ fn is_no_secret(value: &str) -> bool {
         || is_digest(value)
         || is_ciphertext(value)
         || is_address(value) && !Mix::of(value).both_cases
-        || is_pattern(value) && surprise(value) < 60.0
+        || is_pattern(value) && (value.contains('\\') || surprise(value) < 60.0)
         || encodes_stand_in(value)
 }
 
@@ -59,8 +59,13 @@ fn password(value: &str, setting: Setting) -> Option<Level> {
     if length < 6 || setting == Setting::Bare && is_expression() {
         return None;
     }
-    // A sign at the edge may belong to the code around a name.
-    let mix = Mix::of(value.trim_matches(['&', '*', '+', '@', '$']));
+    // A sign in front may belong to the code around a name.
+    let is_name = value.starts_with(['&', '*', '+', '@', '$']);
+    let mix = Mix::of(if is_name {
+        value.trim_matches(['&', '*', '+', '@', '$'])
+    } else {
+        value
+    });
     match Shape::of(value) {
         Some(Shape::Token) if length < 16 && is_jargon(value) && !is_jumble(value) => None,
         Some(_) => Some(Level::Certain),

@@ -80,25 +80,15 @@ impl Value {
                 || operators > MOST_OPERATORS
                 || ends_bare_value(rest, at, is_among_settings)
         };
-        let mut value = &rest[..rest
+        let value = &rest[..rest
             .char_indices()
             .find(is_end)
             .map_or(rest.len(), |(at, _)| at)];
-        // What looks like syntax in a soup of symbols is part of it, unless a setting or a tag follows.
-        let word = &rest[..run_end(rest, 0, 32, |byte| {
-            is_visible(byte) && !b"\"'`\\".contains(&byte)
-        })];
-        let is_followed = word.get(value.len()..).is_none_or(|tail| {
-            tail.starts_with("</") || tail.starts_with(['&', ';', ',']) && tail.contains('=')
+        let value = soup(rest, value).unwrap_or_else(|| {
+            std::iter::successors(Some(value), |value| without_punctuation(value))
+                .last()
+                .unwrap_or(value)
         });
-        let whole = if is_followed { value } else { word }.trim_end_matches(['.', ',']);
-        if whole.len() < 32 && is_symbol_soup(whole) {
-            value = whole;
-        } else {
-            while let Some(shorter) = without_punctuation(value) {
-                value = shorter;
-            }
-        }
         Self {
             span: start..start + value.len(),
             setting: Setting::Bare,
@@ -112,6 +102,21 @@ impl Value {
     pub fn shape(&self, text: &str) -> Option<Shape> {
         Shape::of(&text[self.span.clone()])
     }
+}
+
+/// The first word of `rest`, if it is a soup of symbols. What looks like syntax in it and ended
+/// the value at `cut` is part of it, unless a setting or a tag follows there.
+fn soup<'t>(rest: &'t str, cut: &'t str) -> Option<&'t str> {
+    const LIMIT: usize = 32;
+    let is_inside = |byte| is_visible(byte) && !b"\"'`\\".contains(&byte);
+    let word = &rest[..run_end(rest, 0, LIMIT, is_inside)];
+    let is_followed = word.get(cut.len()..).is_none_or(|tail| {
+        tail.starts_with("</") || tail.starts_with(['&', ';', ',']) && tail.contains('=')
+    });
+    let whole = if is_followed { cut } else { word };
+    (whole.len() < LIMIT)
+        .then(|| whole.trim_end_matches(['.', ',']))
+        .filter(|whole| is_symbol_soup(whole))
 }
 
 /// Whether the syntax around an unquoted value resumes at `at`. Passwords hold symbols too, so

@@ -106,6 +106,7 @@ impl Shape {
         let is_numbered =
             mix.both_cases && is_chosen && !has_version && (digits >= 2 || core.ends_with('!'));
         match is_adorned {
+            _ if has_version && is_jargon(value) => None,
             true => Some(Self::Password),
             false => (is_numbered && !is_jargon(value) && !is_everyday_name(value))
                 .then_some(Self::Numbered),
@@ -164,6 +165,7 @@ pub fn has_random_part(value: &str) -> bool {
             && part.bytes().all(|byte| byte.is_ascii_alphanumeric())
             && !Mix::of(part).both_cases;
         is_hex(part)
+            || bits >= 28.0
             || is_unbroken && bits >= 10.0
             || (bits >= 20.0 || bits >= 5.0 && looks_random(part)) && !is_wordy(part)
     };
