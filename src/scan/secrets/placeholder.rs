@@ -3,7 +3,7 @@
 //! Only the value is looked at. Nothing near it, such as a comment that calls it an example, can
 //! make a real secret pass.
 
-use super::value::is_jumble;
+use super::value::{SYMBOLS, is_jumble};
 use crate::scan::randomness::{is_filler, looks_random, noise};
 use crate::scan::text::{is_plain_word, is_word, segments};
 use crate::scan::vocabulary::VOCABULARY;
@@ -74,8 +74,10 @@ fn is_reference(value: &str) -> bool {
     if let Some(inside) = inside {
         // ODBC quotes with braces, and people fill in a template without removing its brackets.
         let is_random = inside.len() >= 12 && inside.bytes().all(is_word) && noise(inside) >= 0.45;
-        let is_password =
-            has_number(inside) && inside.contains(['!', '$', '*', '#']) && !inside.contains(' ');
+        let is_password = has_number(inside)
+            && !inside.contains(' ')
+            && (inside.contains(['!', '$', '*', '#'])
+                || inside.contains(SYMBOLS) && is_jumble(inside));
         return !is_random && !is_password;
     }
     OPENERS.iter().any(|opener| value.starts_with(opener))

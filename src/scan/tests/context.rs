@@ -48,6 +48,21 @@ fn a_token_of_no_known_format_is_found_by_its_label() {
 }
 
 #[test]
+fn braces_a_leading_zero_or_a_bare_key_do_not_excuse_a_value() {
+    let mut draw = Draw::new(0);
+    let braced = format!("{{{}%{}}}", draw.password(), draw.password());
+    assert_finds_just("Server=sql01;Uid=erp;Pwd=§;", &braced);
+    assert_finds_just(
+        "Benutzer edi, Kennwort §",
+        &draw.matching("Hafenblick_0[1-9][A-Z]"),
+    );
+    assert_finds_just(
+        "Der Schlüssel lautet §",
+        &draw.matching("(?:[A-Z][a-z]{2}[2-9]){5}"),
+    );
+}
+
+#[test]
 fn placeholders_references_ids_and_talk_about_passwords_pass() {
     let mut draw = Draw::new(0);
     for template in cases(include_str!("harmless.txt")) {

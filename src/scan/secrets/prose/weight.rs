@@ -38,7 +38,16 @@ pub fn weigh(
             if suffices(shape, link, name, expect)
                 && !is_rather_id(text, name, expect, &value, shape, link) =>
         {
-            value.judge(text, expect)?
+            // "The key is X" says more than `key: X` does, though not which sort of key.
+            let is_stated =
+                expect == Expect::TokenOrId && link == Link::Stated && shape == Shape::Token;
+            let as_token = || {
+                value
+                    .judge(text, Expect::Token)
+                    .filter(|_| is_stated && value.span.len() >= USUAL_TOKEN)
+                    .and(Some(Level::Doubtful))
+            };
+            value.judge(text, expect).or_else(as_token)?
         }
         None if link == Link::Stated => weak(text, name, expect, &mut value)?,
         _ => return None,

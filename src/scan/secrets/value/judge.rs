@@ -10,7 +10,7 @@ use crate::scan::finding::Level;
 use crate::scan::randomness::{is_symbol_soup, surprise};
 use crate::scan::rules::Expect;
 use crate::scan::secrets::placeholder::is_stand_in;
-use crate::scan::text::{is_plain_word, segments};
+use crate::scan::text::{is_plain_word, is_word, segments};
 use crate::scan::views::unescape;
 use crate::scan::vocabulary::VOCABULARY;
 
@@ -55,7 +55,10 @@ fn is_no_secret(value: &str) -> bool {
 
 fn password(value: &str, setting: Setting) -> Option<Level> {
     let length = value.chars().count();
-    let is_expression = || value.starts_with('\\') || is_code(value) && !is_passphrase(value);
+    let is_private_name =
+        || value.starts_with('_') && value.bytes().all(is_word) && !is_jumble(value);
+    let is_expression =
+        || value.starts_with('\\') || is_private_name() || is_code(value) && !is_passphrase(value);
     if length < 6 || setting == Setting::Bare && is_expression() {
         return None;
     }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 pub use self::innocent::{is_jumble, is_ordinary};
 pub use self::judge::judge;
-pub use self::shape::{Shape, is_unmistakable};
+pub use self::shape::{SYMBOLS, Shape, is_unmistakable};
 use crate::scan::finding::Level;
 use crate::scan::randomness::{is_symbol_soup, surprise};
 use crate::scan::rules::Expect;

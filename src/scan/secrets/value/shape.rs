@@ -97,8 +97,10 @@ impl Shape {
             false => value.starts_with(['$', '&', '*']) && mix.both_cases && number.len() == 4,
         };
         // Hosts and accounts are numbered from 01, and a long number is an id.
-        let is_chosen =
-            number.len() <= 6 && !(number.starts_with('0') && (2..4).contains(&number.len()));
+        let is_chosen = number.len() <= 6
+            && !(number.starts_with('0')
+                && (2..4).contains(&number.len())
+                && (value.ends_with(number) || !value.ends_with(char::is_uppercase)));
         let has_version = value
             .as_bytes()
             .windows(3)
