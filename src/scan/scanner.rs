@@ -32,6 +32,9 @@ pub(super) const BUILT_IN: &[RuleFile] = &built_in!(
     "patterns/web.toml"
 );
 
+/// Up to this length, the shortcut of a scan for secrets saves too little to risk a miss.
+pub(super) const SHORT_TEXT: usize = 4096;
+
 /// The rule for pubgate's own tokens, which nobody can allow.
 const OWN_TOKEN: &str = "pubgate_token";
 
@@ -171,7 +174,11 @@ impl Scanner {
             .as_ref()
             .is_some_and(|registry| registry.has_secrets());
         let coverage = match scope {
-            Scope::Secrets if self.patterns.is_empty() && !has_secrets => Coverage::NearAnchors,
+            Scope::Secrets
+                if text.len() > SHORT_TEXT && self.patterns.is_empty() && !has_secrets =>
+            {
+                Coverage::NearAnchors
+            }
             Scope::Secrets | Scope::Everything => Coverage::Everywhere,
         };
         views::search(text, coverage, |view, notes| {

@@ -83,19 +83,36 @@ pub const fn is_blank(byte: u8) -> bool {
     byte == b' ' || byte == b'\t'
 }
 
+/// Each of the three classes below takes in the one before. A look-up needs no branch, which in
+/// random text would go the wrong way half of the time.
+const RANKS: [u8; 256] = {
+    let mut ranks = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        ranks[byte] = match byte as u8 {
+            b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'_' => 3,
+            b'-' => 2,
+            b'+' | b'/' => 1,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    ranks
+};
+
 /// A letter, digit or underscore.
 pub const fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    RANKS[byte as usize] >= 3
 }
 
 /// A character of the URL-safe base64 alphabet, which most tokens are made of.
 pub const fn is_token(byte: u8) -> bool {
-    is_word(byte) || byte == b'-'
+    RANKS[byte as usize] >= 2
 }
 
 /// A character of either base64 alphabet, padding aside.
 pub const fn is_base64(byte: u8) -> bool {
-    is_token(byte) || byte == b'+' || byte == b'/'
+    RANKS[byte as usize] >= 1
 }
 
 /// Anything but ASCII white space and control characters.

@@ -96,6 +96,16 @@ fn secrets(text: &str) -> Vec<Finding> {
         .collect()
 }
 
+/// A scan for secrets that takes the shortcut which is meant for long texts.
+fn quick_scan(text: &str) -> Vec<Finding> {
+    let padded = format!("{text}\n\n{}", " ".repeat(super::scanner::SHORT_TEXT));
+    let mut findings = SCANNER.scan_secrets(&padded);
+    findings
+        .iter_mut()
+        .for_each(|finding| finding.end = finding.end.min(text.len()));
+    findings
+}
+
 /// The cases in a list with one on each line. `⏎` stands for a line break within a case.
 fn cases(list: &str) -> impl Iterator<Item = String> {
     list.lines()

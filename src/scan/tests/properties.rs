@@ -4,7 +4,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::views::{DISGUISES, ENCODINGS};
-use super::{Draw, SCANNER, secrets};
+use super::{Draw, SCANNER, quick_scan, secrets};
 use crate::scan::prefilter::Prefilter;
 use crate::scan::{Class, redact_json, redact_text};
 
@@ -51,7 +51,7 @@ proptest! {
 
     #[test]
     fn findings_are_sorted_and_lie_on_character_boundaries(text in jumble()) {
-        for findings in [SCANNER.scan(&text), SCANNER.scan_secrets(&text)] {
+        for findings in [SCANNER.scan(&text), quick_scan(&text)] {
             prop_assert!(findings.is_sorted_by(|a, b| (a.start, a.end, a.class) < (b.start, b.end, b.class)));
             for finding in findings {
                 prop_assert!(text.get(finding.span()).is_some_and(|covered| !covered.is_empty()));
@@ -70,7 +70,7 @@ proptest! {
 
     #[test]
     fn wrapping_never_hides_a_secret_from_either_scan(text in accident()) {
-        let mut quickly_found = SCANNER.scan_secrets(&text);
+        let mut quickly_found = quick_scan(&text);
         quickly_found.retain(|finding| finding.class == Class::Secret);
         prop_assert!(!quickly_found.is_empty());
         prop_assert_eq!(quickly_found, secrets(&text));

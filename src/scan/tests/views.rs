@@ -1,6 +1,6 @@
 use std::fmt::Write;
 
-use super::{Draw, SCANNER, assert_passes, base64, fold, found};
+use super::{Draw, SCANNER, assert_passes, base64, fold, found, quick_scan};
 use crate::scan::views::DEEPEST;
 use crate::scan::{Class, Level, redact_text};
 
@@ -116,7 +116,7 @@ fn text_cut_at_any_narrow_column_is_read_whole() {
                     .map(|finding| text[finding.span()].replace(line_break, ""))
                     .collect();
                 assert_eq!(covered, [secret.as_str()], "in {text:?}");
-                assert_eq!(SCANNER.scan_secrets(&text), findings);
+                assert_eq!(quick_scan(&text), findings);
             }
         }
     }
@@ -127,7 +127,7 @@ fn base64_is_read_at_any_alignment_and_width() {
     let encoded = base64(format!("export X={}", Draw::new(0).token()));
     for (lead, width) in (0..4).flat_map(|lead| (8..80).map(move |width| (lead, width))) {
         let text = fold(&format!("{}{encoded}", &"/v1"[..lead]), width, "\n");
-        assert_eq!(SCANNER.scan_secrets(&text).len(), 1, "in {text:?}");
+        assert_eq!(quick_scan(&text).len(), 1, "in {text:?}");
     }
 }
 
@@ -136,11 +136,7 @@ fn both_scans_agree_on_a_name_that_a_line_break_splits() {
     let setting = format!("SHOP_DB_PASSWORD={}", Draw::new(0).human_password());
     for at in 1..setting.len() {
         let text = format!("{}\n{}", &setting[..at], &setting[at..]);
-        assert_eq!(
-            SCANNER.scan_secrets(&text),
-            SCANNER.scan(&text),
-            "in {text:?}"
-        );
+        assert_eq!(quick_scan(&text), SCANNER.scan(&text), "in {text:?}");
     }
 }
 
@@ -152,7 +148,7 @@ fn both_scans_agree_on_a_highlighted_url() {
     );
     let text = fold(&url, 1, "</span><span class=\"s\">");
     assert_eq!(SCANNER.scan(&text)[0].kind, "connection_string");
-    assert_eq!(SCANNER.scan_secrets(&text), SCANNER.scan(&text));
+    assert_eq!(quick_scan(&text), SCANNER.scan(&text));
 }
 
 #[test]
@@ -162,7 +158,7 @@ fn both_scans_read_a_marked_up_list_to_its_end() {
         .map(|_| format!("- <code>{}</code>\n", draw.human_password()))
         .collect();
     let text = format!("passwords:\n{items}");
-    assert_eq!(SCANNER.scan_secrets(&text), SCANNER.scan(&text));
+    assert_eq!(quick_scan(&text), SCANNER.scan(&text));
 }
 
 #[test]
@@ -170,7 +166,7 @@ fn both_scans_agree_on_an_anchor_of_several_words_with_tags_between_them() {
     let password = Draw::new(0).human_password();
     let text = format!("<b>curl</b> <b>-u</b> <i>shop</i>:<i>{password}</i> localhost");
     assert_eq!(SCANNER.scan(&text).len(), 1);
-    assert_eq!(SCANNER.scan_secrets(&text), SCANNER.scan(&text));
+    assert_eq!(quick_scan(&text), SCANNER.scan(&text));
 }
 
 #[test]
@@ -178,7 +174,7 @@ fn an_escaped_umlaut_does_not_hide_a_name() {
     let password = Draw::new(0).human_password();
     for umlaut in ["\\u00fc", "&uuml;", "=C3=BC", "%C3%BC"] {
         let text = format!("Der API-Schl{umlaut}ssel ist {password} und bleibt es.");
-        assert_eq!(SCANNER.scan_secrets(&text).len(), 1, "in {text:?}");
+        assert_eq!(quick_scan(&text).len(), 1, "in {text:?}");
     }
 }
 
@@ -219,7 +215,7 @@ fn a_disguised_secret_is_found_inside_what_looks_like_a_tag() {
     for disguise in DISGUISES {
         let text = format!("if a<b then ({}) else c>d", disguise(&token));
         assert_eq!(SCANNER.scan(&text).len(), 1, "in {text:?}");
-        assert_eq!(SCANNER.scan_secrets(&text), SCANNER.scan(&text));
+        assert_eq!(quick_scan(&text), SCANNER.scan(&text));
     }
 }
 
@@ -245,7 +241,7 @@ fn text_below_the_deepest_view_is_reported_instead_of_passed() {
     assert_passes(&nested("Nothing to see here.", DEEPEST));
 
     let text = nested(&token, DEEPEST + 1);
-    for findings in [SCANNER.scan(&text), SCANNER.scan_secrets(&text)] {
+    for findings in [SCANNER.scan(&text), quick_scan(&text)] {
         let [finding] = &findings[..] else {
             panic!("{findings:?}")
         };

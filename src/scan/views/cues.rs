@@ -33,10 +33,10 @@ pub fn find(text: &str, spacing: usize) -> Vec<Range<usize>> {
     let mut suspects = Suspects::sift(text, 0..text.len());
     with_simd!(simd => retain(&mut suspects, #[inline(always)] |at| !is_commonplace(simd, text, at)));
     let mut cues = Vec::new();
-    let mut done = 0;
+    let (mut done, mut word_end) = (0, 0);
     for at in suspects {
         if at >= done
-            && let Some(cue) = cue(text, at, done.saturating_sub(spacing))
+            && let Some(cue) = cue(text, at, done.saturating_sub(spacing), &mut word_end)
         {
             done = cue.end + spacing;
             cues.push(cue);
@@ -90,22 +90,26 @@ fn is_commonplace<S: Simd>(simd: S, text: &str, at: usize) -> bool {
 }
 
 /// The cue at `at`, if it is one, with what leads up to it. A word is not followed below `floor`.
-fn cue(text: &str, at: usize, floor: usize) -> Option<Range<usize>> {
-    let (end, lead) = match numbered_word_end(text, at).or_else(|| random_run_end(text, at)) {
-        Some(end) => (end, LEAD),
-        None => (markup_end(text, at)?, 0),
-    };
+fn cue(text: &str, at: usize, floor: usize, word_end: &mut usize) -> Option<Range<usize>> {
+    let (end, lead) =
+        match numbered_word_end(text, at, word_end).or_else(|| random_run_end(text, at)) {
+            Some(end) => (end, LEAD),
+            None => (markup_end(text, at)?, 0),
+        };
     Some(word_start(text, floor, at).saturating_sub(lead)..end)
 }
 
 /// The end of the word with the digit at `at`, if it could be a password and touches markup.
-fn numbered_word_end(text: &str, at: usize) -> Option<usize> {
-    byte_at(text, at).is_ascii_digit().then_some(())?;
-    let is_inside = |byte| is_base64(byte) || b"!#$%@".contains(&byte);
+/// `seen` is where the last such word ended, since an id has a digit every few characters.
+fn numbered_word_end(text: &str, at: usize, seen: &mut usize) -> Option<usize> {
+    (at >= *seen && byte_at(text, at).is_ascii_digit()).then_some(())?;
+    const INSIDE: AsciiSet = AsciiSet::of(b"-A-Za-z0-9+/_!#$%@");
+    let is_inside = |byte| INSIDE.has(byte);
     let (start, end) = (
         run_start(text, at, 24, is_inside),
         run_end(text, at, 24, is_inside),
     );
+    *seen = end;
     // Detectors read backticks as quotes.
     let is_quoted = byte_before(text, start) == b'`';
     (end - start >= 8 && touches_markup(text, start..end) && !is_quoted).then_some(end)

@@ -1,6 +1,7 @@
 //! What a value looks like by itself. The less its surroundings say, the more its shape must.
 
 use super::innocent::{is_code, is_jargon, is_jumble, is_ordinary, is_passphrase, is_pattern};
+use crate::scan::lanes::AsciiSet;
 use crate::scan::randomness::{is_symbol_soup, is_wordy, looks_random, surprise};
 use crate::scan::text::{is_base64, is_plain_word, segments};
 use crate::scan::vocabulary::VOCABULARY;
@@ -28,6 +29,9 @@ impl Shape {
         if value.len() < 8 || !could_have_shape(value) {
             return None;
         }
+        if is_hex(value) {
+            return Some(Self::Id);
+        }
         if value.len() >= 14 && is_passphrase(value) {
             return Some(Self::Passphrase);
         }
@@ -37,9 +41,6 @@ impl Shape {
             .any(|three| three[1] == b' ' || three == b"://")
         {
             return None;
-        }
-        if is_hex(value) {
-            return Some(Self::Id);
         }
         if value.len() < 32 && is_symbol_soup(value) {
             return Some(Self::Password);
@@ -132,7 +133,8 @@ fn could_have_shape(value: &str) -> bool {
         );
         separators += usize::from(matches!(byte, b' ' | b'-'));
     }
-    letters >= 2
+    // A timestamp has its `T` and `Z`.
+    letters >= 2 + usize::from(value.len() >= 20)
         && (marks > 0
             || separators >= 3
             || capitals >= 2
@@ -150,10 +152,9 @@ fn is_everyday_name(value: &str) -> bool {
 }
 
 fn is_hex(value: &str) -> bool {
+    const HEX: AsciiSet = AsciiSet::of(b"-0-9A-Fa-f");
     value.len() >= 16
-        && value
-            .bytes()
-            .all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+        && value.bytes().all(|byte| HEX.has(byte))
         && value.contains(char::is_alphabetic)
 }
 
