@@ -19,6 +19,8 @@ const FOLD: u8 = 0x5f;
 /// How many places are judged before those that pass are collected.
 const CHUNK: usize = 4 * LANES;
 const SLOTS: usize = 1 << 13;
+/// Any `u16` is in bounds, which saves a check. Pages that no folded pair has stay untouched.
+const TABLE_SIZE: usize = 8 + (8 << 16);
 
 /// A set of literals, each with a tag that says what to do where it occurs.
 pub struct Prefilter<T> {
@@ -126,12 +128,9 @@ fn slot(head: u64) -> usize {
 /// Eight bytes for each pair: one for each of its [`PAIRS`] positions in a literal, the last
 /// position first, and three zeros. Literals are grouped in eight buckets, and a set bit says
 /// that no literal of that bucket has this pair at that position.
-struct PairTable(Box<[u8; Self::SIZE]>);
+struct PairTable(Box<[u8; TABLE_SIZE]>);
 
 impl PairTable {
-    /// Any `u16` is in bounds, which saves a check. Pages that no folded pair has stay untouched.
-    const SIZE: usize = Self::offset([u8::MAX; 2]) + 8;
-
     const fn offset(pair: [u8; 2]) -> usize {
         8 + 8 * u16::from_le_bytes(pair) as usize
     }
@@ -160,7 +159,7 @@ impl PairTable {
         }
         // An empty bucket must fit nowhere.
         misfits[PAIRS - 1] = u8::MAX;
-        let mut table = vec![0; Self::SIZE];
+        let mut table = vec![0; TABLE_SIZE];
         table[8..Self::offset([FOLD; 2]) + 8]
             .as_chunks_mut()
             .0
