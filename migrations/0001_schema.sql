@@ -15,8 +15,10 @@ CREATE TYPE verdict AS ENUM ('allow', 'review', 'block');
 CREATE TYPE tier AS ENUM ('R2', 'R3', 'R4', 'R5');
 CREATE TYPE reason AS ENUM (
     'secret', 'block_listed', 'decoding_budget', 'unreadable', 'destination_not_allowed', 'channel_not_allowed',
-    'financial_commitment', 'many_people', 'doubtful_secret', 'env_fragment', 'personal_data',
-    'brand_statement', 'risky_code', 'public_audience', 'held_earlier'
+    'forbidden_by_policy', 'financial_commitment', 'special_category', 'many_people',
+    'doubtful_secret', 'env_fragment', 'personal_data',
+    'brand_statement', 'risky_code', 'unlisted_link', 'mass_mention', 'flagged_by_policy',
+    'public_audience', 'held_earlier'
 );
 CREATE TYPE role AS ENUM ('reviewer', 'compliance', 'admin');
 CREATE TYPE scope AS ENUM ('everything', 'tenant', 'agent', 'destination');

@@ -123,6 +123,9 @@ fn message(draft: &Draft) -> &'static str {
             Some(Reason::BlockListed) => {
                 "Not sent: it contains a confidential term. Remove what `findings` points to."
             }
+            Some(Reason::ForbiddenByPolicy) => {
+                "Not sent: the policy forbids something in it. Remove the `findings` that name a `rule`."
+            }
             Some(Reason::DecodingBudget) => {
                 "Not sent: part of it cannot be scanned. Send plain text without layers of encoding."
             }

@@ -5,6 +5,7 @@ mod allow;
 mod control;
 mod export;
 mod input;
+mod policy;
 mod scan;
 mod secret;
 mod serve;
@@ -43,6 +44,9 @@ enum Command {
     Serve(serve::Serve),
     /// Look for secrets and personal data in files, folders or standard input. Needs no database
     Scan(scan::Scan),
+    /// Try out the config's policy
+    #[command(subcommand)]
+    Policy(policy::Policy),
     /// Register the firm's own secrets, so that they are caught whatever their shape
     #[command(subcommand)]
     Secret(secret::Secret),
@@ -76,6 +80,7 @@ pub fn main() -> ExitCode {
     let mut status = ExitCode::SUCCESS;
     let result = match command {
         Command::Scan(scan) => scan.run(&site).map(|code| status = code),
+        Command::Policy(policy) => policy.run(&site).map(|code| status = code),
         Command::Secret(secret) => secret.run(&site),
         Command::Allow(allow) => allow.run(&site),
         Command::Serve(serve) => serve.run(&site),

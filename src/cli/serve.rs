@@ -54,8 +54,7 @@ impl Serve {
         };
         let serves_api = self.roles.contains(&Role::Api);
         let destinations = Destination::all_in(&config)?;
-        let read_files =
-            || anyhow::Ok((scanner_for(&config.scan)?, Engine::connect(&destinations)?));
+        let read_files = || anyhow::Ok((scanner_for(&config)?, Engine::connect(&destinations)?));
         let equipment = (parts.policy || parts.delivery)
             .then(read_files)
             .transpose()?;

@@ -5,7 +5,7 @@ use anyhow::anyhow;
 type PathError = serde_path_to_error::Error<toml::de::Error>;
 
 /// The keys that [`super::DestinationConfig`] takes before a kind sees the rest.
-const COMMON_KEYS: [&str; 3] = ["kind", "audience", "timeout_seconds"];
+const COMMON_KEYS: [&str; 4] = ["kind", "audience", "timeout_seconds", "policy"];
 
 pub fn syntax(text: &str, error: &toml::de::Error) -> anyhow::Error {
     anyhow!(

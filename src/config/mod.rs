@@ -3,6 +3,7 @@
 mod credential;
 mod data_dir;
 mod errors;
+mod policy;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -17,6 +18,7 @@ use url::Url;
 pub use credential::Credential;
 pub use data_dir::DataDir;
 pub use errors::suggestion;
+pub use policy::{Company, PolicyConfig};
 
 /// Every agent, destination and role belongs to this tenant.
 pub const TENANT: &str = "default";
@@ -31,6 +33,10 @@ pub struct Config {
     public_url: Option<Url>,
     #[serde(default)]
     pub scan: ScanConfig,
+    #[serde(default)]
+    pub company: Company,
+    #[serde(default)]
+    pub policy: PolicyConfig,
     #[serde(default)]
     pub destinations: BTreeMap<String, DestinationConfig>,
     #[serde(default)]
@@ -54,13 +60,27 @@ pub struct DestinationConfig {
     #[serde(default)]
     pub audience: Audience,
     pub timeout_seconds: Option<NonZeroU32>,
+    #[serde(default)]
+    pub policy: PolicyConfig,
     /// The remaining keys, which only the destination's kind can judge.
     #[serde(flatten)]
     settings: toml::Table,
 }
 
-/// Who can see what a destination or channel receives.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, Serialize, strum::Display)]
+/// Who can see what a destination or channel receives, from the fewest to the most.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Deserialize,
+    Serialize,
+    strum::Display,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Audience {
@@ -76,6 +96,8 @@ pub struct AgentConfig {
     pub destinations: Vec<String>,
     #[serde(default)]
     pub budget: Budget,
+    #[serde(default)]
+    pub policy: PolicyConfig,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]
@@ -144,6 +166,18 @@ impl Config {
             }
             None => format!("http://{}", self.listen),
         }
+    }
+
+    /// Whether any policy limits where links may lead.
+    pub fn limits_links(&self) -> bool {
+        let particular = self.agents.values().map(|agent| &agent.policy).chain(
+            self.destinations
+                .values()
+                .map(|destination| &destination.policy),
+        );
+        particular
+            .chain([&self.policy])
+            .any(|policy| policy.link_hosts.is_some())
     }
 
     fn validate(&self) -> anyhow::Result<()> {

@@ -7,9 +7,10 @@ use std::sync::{Arc, PoisonError, RwLock};
 use anyhow::Context;
 use serde_json::json;
 
-use crate::config::{Config, ScanConfig};
+use crate::config::{Company, Config, ScanConfig};
 use crate::destinations::{Adapter, Destination};
-use crate::scan::{Registry, RuleFile, Scanner, Skipped, secret_parts};
+use crate::policy;
+use crate::scan::{Firm, Registry, RuleFile, Scanner, Skipped, secret_parts};
 use crate::store::{PolicyId, Store, StoreError};
 
 type Adapters = BTreeMap<String, Box<dyn Adapter>>;
@@ -53,9 +54,10 @@ impl Engine {
         let policy = json!({
             "rules": scanner.fingerprint(),
             "credentials": hex::encode(&credential_prints),
+            "policy": config.policy,
             "destinations": config.destinations,
             "targets": adapters.values().map(|adapter| adapter.target()).collect::<Vec<_>>(),
-            "agents": config.agents.iter().map(|(name, agent)| (name, &agent.destinations)).collect::<Vec<_>>(),
+            "agents": config.agents.iter().map(|(name, agent)| (name, &agent.destinations, &agent.policy)).collect::<Vec<_>>(),
         });
         let policy = store.adopt_policy(policy.to_string().as_bytes()).await?;
         // No verdict of generation 0 is ever stored.
@@ -126,8 +128,19 @@ fn credential_prints(store: &Store, scanner: &Scanner, adapters: &Adapters) -> V
     prints
 }
 
-/// The built-in rules, and the firm's own files.
-pub fn scanner_for(config: &ScanConfig) -> anyhow::Result<Scanner> {
+/// The scanner that a config asks for, once its policy is known to name only what that can find.
+pub fn scanner_for(config: &Config) -> anyhow::Result<Scanner> {
+    let scanner = scanner_with(&config.scan, &config.company, config.limits_links())?;
+    policy::check(config, &scanner).map_err(anyhow::Error::msg)?;
+    Ok(scanner)
+}
+
+/// The built-in rules, and the firm's own files and terms.
+pub fn scanner_with(
+    config: &ScanConfig,
+    company: &Company,
+    reports_links: bool,
+) -> anyhow::Result<Scanner> {
     let read = |path: &PathBuf| {
         let text = std::fs::read_to_string(path).with_context(|| {
             format!(
@@ -148,5 +161,17 @@ pub fn scanner_for(config: &ScanConfig) -> anyhow::Result<Scanner> {
         .map(|(name, text)| RuleFile { name, text })
         .collect();
     let (rules, block_lists) = files.split_at(config.rules.len());
-    Ok(Scanner::built_in().with_own(rules, block_lists)?)
+    let Company {
+        brands,
+        competitors,
+        embargoed,
+    } = company;
+    Ok(Scanner::built_in().for_firm(&Firm {
+        rules,
+        block_lists,
+        brands,
+        competitors,
+        embargoed,
+        reports_links,
+    })?)
 }

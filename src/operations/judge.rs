@@ -1,26 +1,22 @@
-//! Scanning a draft and ruling on it.
+//! Giving a draft its verdict and its action hash.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Gateway, Rulebook};
-use crate::draft::{Action, AgentId, State, Tier, Verdict};
-use crate::policy::{self, Case, Judgement, Reason, Ruling};
-use crate::scan::{Class, redact_json};
+use super::{Assessment, Assessor, Gateway, Route, Rulebook};
+use crate::draft::{Action, AgentId, State, Tier};
+use crate::policy::Judgement;
 use crate::store::{Scope, StoreError, Switch, Unjudged};
 
 pub(super) struct Origin<'a> {
     pub tenant: &'a str,
     pub agent_id: AgentId,
-    pub agent: &'a str,
-    pub destination: &'a str,
-    pub channel: Option<&'a str>,
+    pub route: Route<'a>,
 }
 
 impl Gateway {
-    /// Also returns the redacted action if the verdict is to block. `earlier` is the tier under former rules.
+    /// Also returns the action to keep, if anything in it was redacted. `earlier` is the tier under former rules.
     pub(super) fn judge(
         &self,
         rulebook: &Rulebook,
@@ -28,84 +24,28 @@ impl Gateway {
         action: &Action,
         earlier: Option<Tier>,
     ) -> (Judgement, Option<Action>) {
-        let granted = self.config.agents.get(origin.agent).is_some_and(|agent| {
-            agent
-                .destinations
-                .iter()
-                .any(|name| name == origin.destination)
-        });
-        // The config may have changed so far that the destination no longer takes this content.
-        let placement = self
-            .destinations
-            .get(origin.destination)
-            .filter(|_| granted)
-            .and_then(|destination| destination.place(&action.content).ok());
-        let audience = placement
-            .as_ref()
-            .map(|placement| placement.audience)
-            .unwrap_or_default();
-        let visible = placement
-            .as_ref()
-            .is_some_and(|placement| placement.visible);
-
-        // Labels are never sent, but they are stored and shown.
-        let labels = json!(action.labels);
-        let scan = |value| rulebook.scanner.scan_json(value);
-        let scanned = catch_unwind(AssertUnwindSafe(|| (scan(&action.content), scan(&labels))));
-        let is_readable = scanned.is_ok() && action.content.is_object();
-        let (mut findings, in_labels) = scanned.unwrap_or_default();
-
-        let mut ruling = Ruling::on(&Case {
-            content: &action.content,
-            findings: &findings,
-            labels: &action.labels,
+        let assessor = Assessor {
+            config: &self.config,
+            destinations: &self.destinations,
+            scanner: &rulebook.scanner,
+        };
+        let Assessment {
+            ruling,
             audience,
-            visible,
-        });
-        for found in in_labels
-            .iter()
-            .filter(|found| found.finding.class == Class::Secret && !found.allowed)
-        {
-            ruling.add(policy::reason_for(&found.finding));
-        }
-        match placement {
-            _ if !is_readable => ruling.add(Reason::Unreadable),
-            None => ruling.add(Reason::DestinationNotAllowed),
-            Some(place) if !place.listed || place.channel != origin.channel => {
-                ruling.add(Reason::ChannelNotAllowed)
-            }
-            Some(_) => {}
-        }
-        // Looser rules do not send what a person was asked about.
-        if ruling.tier().verdict() == Verdict::Allow
-            && earlier.map(Tier::verdict) == Some(Verdict::Review)
-        {
-            ruling.add(Reason::HeldEarlier);
-        }
-
-        let tier = ruling.tier();
-        let redacted = (tier.verdict() == Verdict::Block).then(|| {
-            let (mut content, mut kept_labels) = (json!({}), Vec::new());
-            if is_readable {
-                (content, findings) = redact_json(&action.content, &findings);
-                kept_labels =
-                    serde_json::from_value(redact_json(&labels, &in_labels).0).unwrap_or_default();
-            }
-            Action {
-                content,
-                labels: kept_labels,
-                ..*action
-            }
-        });
+            findings,
+            redacted,
+        } = assessor.assess(&origin.route, action, earlier);
+        let (tier, destination) = (ruling.tier(), origin.route.destination);
         let action_hash = redacted.as_ref().unwrap_or(action).hash(&json!({
             "tenant": origin.tenant,
             "agent": origin.agent_id,
-            "destination": origin.destination,
-            "target": self.engine.as_ref().and_then(|engine| Some(engine.adapters.get(origin.destination)?.target())),
+            "destination": destination,
+            "target": self.engine.as_ref().and_then(|engine| Some(engine.adapters.get(destination)?.target())),
             "operation": "create",
             "audience": audience,
             "tier": tier,
-            "findings": findings,
+            // What was redacted is not found a second time, and must not void an approval then.
+            "findings": findings.iter().filter(|found| !found.redacted).collect::<Vec<_>>(),
         }));
         (
             Judgement {
@@ -141,19 +81,30 @@ impl Gateway {
             let origin = Origin {
                 tenant: &draft.tenant,
                 agent_id: draft.agent_id,
-                agent: &draft.agent,
-                destination: &draft.destination,
-                channel: draft.channel.as_deref(),
+                route: Route {
+                    agent: &draft.agent,
+                    destination: &draft.destination,
+                    channel: draft.channel.as_deref(),
+                },
             };
             (
                 gateway.judge(&rulebook, &origin, &action, draft.tier),
                 draft,
             )
         });
-        let Ok(((judgement, redacted), draft)) = judged.await else {
+        let Ok(((mut judgement, redacted), draft)) = judged.await else {
             return Ok(());
         };
 
+        if draft.tier.is_some() {
+            judgement.findings.extend(
+                self.store
+                    .findings(draft.id)
+                    .await?
+                    .into_iter()
+                    .filter(|found| found.redacted),
+            );
+        }
         let approval_stands =
             draft.state == State::Cleared && draft.action_hash == Some(judgement.action_hash);
         let state = match judgement.state() {

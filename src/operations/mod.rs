@@ -2,6 +2,7 @@
 //! commands only parse, call one, and render the answer.
 
 pub mod accounts;
+mod assess;
 pub mod control;
 mod decide;
 mod engine;
@@ -14,8 +15,9 @@ mod review;
 pub mod secrets;
 mod submit;
 
+pub use assess::{Assessment, Assessor, Route};
 pub use decide::Choice;
-pub use engine::{Engine, Rulebook, scanner_for};
+pub use engine::{Engine, Rulebook, scanner_for, scanner_with};
 pub use error::Error;
 pub use gateway::{Gateway, Parts};
 pub use read::Until;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::judge::Origin;
-use super::{Error, Gateway, Until};
+use super::{Error, Gateway, Route, Until};
 use crate::draft::{Action, DraftId, State, Submission, hash_canonical};
 use crate::store::{Admission, Agent, Draft, NewDraft, StoreError};
 
@@ -75,9 +75,11 @@ impl Gateway {
         let origin = Origin {
             tenant: &agent.tenant,
             agent_id: agent.id,
-            agent: &agent.name,
-            destination: &destination,
-            channel: channel.as_deref(),
+            route: Route {
+                agent: &agent.name,
+                destination: &destination,
+                channel: channel.as_deref(),
+            },
         };
         let is_light = weight <= LIGHT_WEIGHT;
         let engine = self

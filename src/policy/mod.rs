@@ -1,29 +1,33 @@
-//! Findings and audience in, verdict out. No I/O.
+//! Findings, audience and the config's rules in, verdict out. No I/O.
 //!
 //! Each reason has a tier and the highest one wins, so nothing in a draft can lower its risk.
 
 mod reason;
+mod rules;
+mod values;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
 use crate::config::Audience;
 use crate::draft::{ActionHash, State, Tier, Verdict};
-use crate::scan::{BLOCK_LISTED, Class, FieldFinding, Finding, Level};
+use crate::scan::{BLOCK_LISTED, Class, FieldFinding, Finding, LINK, Level, MASS_MENTION};
 
 pub use reason::Reason;
+use rules::Effect;
+pub use rules::{Rules, check};
 
 /// From this many people on, a draft is a list of them.
 const MANY_PEOPLE: usize = 10;
 
 pub struct Case<'a> {
     pub content: &'a Value,
-    pub findings: &'a [FieldFinding],
     pub labels: &'a [String],
     pub audience: Audience,
     /// False for what the audience cannot see yet, such as a WordPress draft.
     pub visible: bool,
+    pub rules: Rules<'a>,
 }
 
 /// All that is decided about one revision under one generation of rules and config.
@@ -46,42 +50,65 @@ impl Judgement {
     }
 }
 
+/// Each reason, with the line of the config that gave it, if it was not the default.
 #[derive(Debug, Default)]
-pub struct Ruling(BTreeSet<Reason>);
+pub struct Ruling(BTreeMap<Reason, Option<String>>);
 
 impl Ruling {
-    pub fn on(case: &Case<'_>) -> Self {
-        let found = case
-            .findings
+    /// Marks the findings that the config allows or redacts, and drops links to listed hosts.
+    pub fn on(case: &Case<'_>, findings: &mut Vec<FieldFinding>) -> Self {
+        let mut ruling = Self::default();
+        let mut people: HashMap<String, HashSet<String>> = HashMap::new();
+        findings.retain_mut(|found| {
+            let text = values::text_of(case.content, found);
+            if case.rules.is_listed_link(&found.finding, &text) {
+                return false;
+            }
+            let reason = reason_under(case, found, &text);
+            // One person may appear with an address and a number, so only values of one kind add up.
+            if reason == Some(Reason::PersonalData) && found.finding.kind != "sensitive" {
+                people
+                    .entry(found.finding.kind.clone())
+                    .or_default()
+                    .insert(values::normalised(&text));
+            }
+            if let Some(reason) = reason {
+                ruling.0.entry(reason).or_insert_with(|| found.rule.clone());
+            }
+            true
+        });
+        case.labels
             .iter()
-            .filter(|found| !found.allowed)
-            .map(|found| reason_for(&found.finding));
-        let labelled = case
-            .labels
-            .iter()
-            .filter_map(|label| reason_for_label(label));
-        let mut ruling = Self(found.chain(labelled).collect());
+            .filter_map(|label| reason_for_label(label))
+            .for_each(|reason| ruling.add(reason));
         if case.audience == Audience::Public && case.visible {
             ruling.add(Reason::PublicAudience);
         }
-        if case.audience != Audience::Internal && people_in(case) >= MANY_PEOPLE {
+        if case.audience != Audience::Internal
+            && people.values().any(|values| values.len() >= MANY_PEOPLE)
+        {
             ruling.add(Reason::ManyPeople);
         }
         ruling
     }
 
-    /// For a bare text to an internal audience.
+    /// For a bare text to an internal audience, under the default rules.
     pub fn on_findings(findings: &[Finding]) -> Self {
-        Self(findings.iter().map(reason_for).collect())
+        Self(
+            findings
+                .iter()
+                .filter_map(|finding| Some((reason_for(finding, Audience::Internal)?, None)))
+                .collect(),
+        )
     }
 
     pub fn add(&mut self, reason: Reason) {
-        self.0.insert(reason);
+        self.0.entry(reason).or_default();
     }
 
     pub fn tier(&self) -> Tier {
         self.0
-            .iter()
+            .keys()
             .map(|reason| reason.tier())
             .max()
             .unwrap_or(Tier::R2)
@@ -89,33 +116,100 @@ impl Ruling {
 
     /// The gravest first.
     pub fn reasons(&self) -> Vec<Reason> {
-        self.0.iter().copied().collect()
+        self.0.keys().copied().collect()
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = (Reason, Option<&str>)> {
+        self.0
+            .iter()
+            .map(|(reason, rule)| (*reason, rule.as_deref()))
+    }
+}
+
+fn reason_under(case: &Case<'_>, found: &mut FieldFinding, text: &str) -> Option<Reason> {
+    if found.allowed {
+        return None;
+    }
+    let by_default = reason_for(&found.finding, case.audience);
+    let Some((effect, rule)) = case.rules.on(&found.finding, text) else {
+        return by_default;
+    };
+    (found.rule, found.allowed, found.redacted) = (
+        Some(rule),
+        effect == Effect::Allow,
+        effect == Effect::Redact,
+    );
+    let blocks = |reason: &Reason| reason.tier() == Tier::R5;
+    match effect {
+        Effect::Allow | Effect::Redact => None,
+        Effect::Review => by_default
+            .filter(|reason| !blocks(reason))
+            .or(Some(Reason::FlaggedByPolicy)),
+        Effect::Block => by_default
+            .filter(blocks)
+            .or(Some(Reason::ForbiddenByPolicy)),
     }
 }
 
 /// How many findings there are of each category: the kind for personal data, else the class.
+/// Data under Art. 9 and Art. 10 of the DSGVO is also counted as such.
 pub fn categories(findings: &[FieldFinding]) -> BTreeMap<String, u32> {
     let mut counts = BTreeMap::new();
     for FieldFinding {
-        finding, allowed, ..
+        finding,
+        allowed,
+        redacted,
+        ..
     } in findings
     {
         let category = match finding.class {
-            _ if *allowed => "allowed_value".to_owned(),
+            Class::Secret if *allowed => "allowed_value".to_owned(),
             Class::Personal | Class::Other => finding.kind.clone(),
             Class::Secret | Class::Financial | Class::Statement | Class::Code => {
                 finding.class.to_string()
             }
         };
-        *counts.entry(category).or_default() += 1;
+        let special = article(finding)
+            .zip(finding.subkind.as_ref())
+            .map(|(article, subkind)| format!("art{article}_{subkind}"));
+        for category in special.into_iter().chain([category]) {
+            *counts
+                .entry(if *redacted {
+                    format!("redacted_{category}")
+                } else {
+                    category
+                })
+                .or_default() += 1;
+        }
     }
     counts
 }
 
-pub fn reason_for(finding: &Finding) -> Reason {
-    match (finding.class, finding.level) {
+/// The article of the DSGVO that gives this finding special protection.
+pub fn article(finding: &Finding) -> Option<u8> {
+    match finding
+        .subkind
+        .as_deref()
+        .filter(|_| finding.kind == "sensitive")?
+    {
+        "health" | "union" | "religion" | "sexuality" | "ethnicity" | "politics" => Some(9),
+        "criminal" => Some(10),
+        _ => None,
+    }
+}
+
+/// What a finding means if the config says nothing about it.
+pub fn reason_for(finding: &Finding, audience: Audience) -> Option<Reason> {
+    let leaves_the_firm = audience != Audience::Internal;
+    Some(match (finding.class, finding.level) {
+        (Class::Other, _) if finding.kind == LINK => Reason::UnlistedLink,
+        (Class::Other, _) if finding.kind == MASS_MENTION && leaves_the_firm => Reason::MassMention,
+        (_, Level::Noted) => return None,
         (Class::Secret, Level::Certain) => Reason::Secret,
         (Class::Secret, Level::Doubtful) => Reason::DoubtfulSecret,
+        (Class::Personal, _) if leaves_the_firm && article(finding).is_some() => {
+            Reason::SpecialCategory
+        }
         (Class::Personal, _) => Reason::PersonalData,
         (Class::Financial, _) => Reason::FinancialCommitment,
         (Class::Statement, _) => Reason::BrandStatement,
@@ -123,7 +217,7 @@ pub fn reason_for(finding: &Finding) -> Reason {
         (Class::Other, Level::Certain) if finding.kind == BLOCK_LISTED => Reason::BlockListed,
         (Class::Other, Level::Certain) => Reason::DecodingBudget,
         (Class::Other, Level::Doubtful) => Reason::EnvFragment,
-    }
+    })
 }
 
 /// An agent that names a class of finding as a label is taken at its word.
@@ -136,31 +230,6 @@ fn reason_for_label(label: &str) -> Option<Reason> {
         Class::Code => Some(Reason::RiskyCode),
         Class::Other => None,
     }
-}
-
-/// One person may appear with an address and a number, so only values of the same kind add up.
-fn people_in(case: &Case<'_>) -> usize {
-    let mut values: HashMap<&str, HashSet<String>> = HashMap::new();
-    for found in case
-        .findings
-        .iter()
-        .filter(|found| found.finding.class == Class::Personal)
-    {
-        let Finding {
-            kind, start, end, ..
-        } = &found.finding;
-        let text = match case.content.pointer(&found.field) {
-            Some(Value::String(text)) if !found.in_key => text.get(*start..*end).unwrap_or(text),
-            Some(Value::Number(number)) if !found.in_key => number.as_str(),
-            _ => &found.field,
-        };
-        let spelling = text
-            .chars()
-            .filter(|c| c.is_alphanumeric())
-            .flat_map(char::to_lowercase);
-        values.entry(kind).or_default().insert(spelling.collect());
-    }
-    values.values().map(HashSet::len).max().unwrap_or(0)
 }
 
 #[cfg(test)]

@@ -18,13 +18,18 @@ pub enum Reason {
     Unreadable,
     DestinationNotAllowed,
     ChannelNotAllowed,
+    ForbiddenByPolicy,
     FinancialCommitment,
+    SpecialCategory,
     ManyPeople,
     DoubtfulSecret,
     EnvFragment,
     PersonalData,
     BrandStatement,
     RiskyCode,
+    UnlistedLink,
+    MassMention,
+    FlaggedByPolicy,
     PublicAudience,
     HeldEarlier,
 }
@@ -38,10 +43,13 @@ impl Reason {
             | DecodingBudget
             | Unreadable
             | DestinationNotAllowed
-            | ChannelNotAllowed => Tier::R5,
-            FinancialCommitment | ManyPeople => Tier::R4,
+            | ChannelNotAllowed
+            | ForbiddenByPolicy => Tier::R5,
+            FinancialCommitment | SpecialCategory | ManyPeople => Tier::R4,
             DoubtfulSecret | EnvFragment | PersonalData | BrandStatement | RiskyCode
-            | PublicAudience | HeldEarlier => Tier::R3,
+            | UnlistedLink | MassMention | FlaggedByPolicy | PublicAudience | HeldEarlier => {
+                Tier::R3
+            }
         }
     }
 }

@@ -12,14 +12,17 @@ static SCANNER: LazyLock<Scanner> = LazyLock::new(Scanner::built_in);
 
 fn rule(text: &str, labels: &[String], audience: Audience, visible: bool) -> Ruling {
     let content = json!({"text": text});
-    let findings = SCANNER.scan_json(&content);
-    Ruling::on(&Case {
-        content: &content,
-        findings: &findings,
-        labels,
-        audience,
-        visible,
-    })
+    let mut findings = SCANNER.scan_json(&content);
+    Ruling::on(
+        &Case {
+            content: &content,
+            labels,
+            audience,
+            visible,
+            rules: Rules::default(),
+        },
+        &mut findings,
+    )
 }
 
 #[test]

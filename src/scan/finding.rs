@@ -38,6 +38,8 @@ pub enum Class {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Level {
+    /// Recorded for the data-flow log, and no reason to hold a draft: a lone first name.
+    Noted,
     Doubtful,
     Certain,
 }
@@ -48,6 +50,9 @@ pub struct Finding {
     pub class: Class,
     /// The id of the rule or detector, such as `github_token` or `iban`.
     pub kind: String,
+    /// Which sort of its kind it is, such as `health` for `sensitive`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subkind: Option<String>,
     pub level: Level,
     /// UTF-8 byte offset in the text as submitted, on a character boundary.
     pub start: usize,
@@ -75,9 +80,15 @@ pub struct FieldFinding {
     /// Names a secret that an admin could allow, if the scanner has a registry.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<Fingerprint>,
-    /// Whether an admin has done so.
+    /// Whether an admin has done so, or the firm's policy lets it pass.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub allowed: bool,
+    /// Whether the firm's policy has it replaced before sending.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub redacted: bool,
+    /// The line of that policy which decided, if it was not left to the default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
 }
 
 impl FieldFinding {
@@ -88,6 +99,8 @@ impl FieldFinding {
             finding,
             fingerprint: None,
             allowed: false,
+            redacted: false,
+            rule: None,
         }
     }
 }

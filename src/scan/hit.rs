@@ -8,6 +8,7 @@ use super::finding::{Class, Finding, Level};
 /// A kind of finding that is detected by code instead of by a rule file.
 #[derive(Debug)]
 pub struct Kind {
+    /// `kind`, or `kind.subkind`.
     pub id: &'static str,
     pub class: Class,
     pub evidence: Evidence,
@@ -127,7 +128,11 @@ pub fn settle(mut hits: Vec<Hit>) -> Vec<Finding> {
         .filter(|(span, hit)| !is_superseded(span, hit))
         .map(|(span, hit)| Finding {
             class: hit.class,
-            kind: hit.kind.to_owned(),
+            kind: hit.kind.split('.').next().unwrap_or(hit.kind).to_owned(),
+            subkind: hit
+                .kind
+                .split_once('.')
+                .map(|(_, subkind)| subkind.to_owned()),
             level: hit.level,
             start: span.start,
             end: span.end,

@@ -19,6 +19,7 @@ mod finding;
 mod hit;
 mod json;
 mod lanes;
+mod outreach;
 mod own;
 mod personal;
 mod prefilter;
@@ -37,10 +38,14 @@ pub use self::finding::{Class, FieldFinding, Finding, Fingerprint, Level};
 pub use self::json::{redact_json, redact_text};
 pub use self::own::{Fingerprinter, Registry};
 pub use self::rules::{RuleError, RuleFile};
-pub use self::scanner::Scanner;
+pub use self::scanner::{Firm, Scanner};
 pub use self::settings::{Skipped, secret_parts};
 
 /// The kind of a finding that covers text too deeply encoded to be searched.
 pub const DECODING_BUDGET: &str = views::DECODING_BUDGET.id;
 /// The kind of a finding that is on one of the firm's block-lists.
 pub const BLOCK_LISTED: &str = own::BLOCK_LISTED.id;
+/// The kind of a finding that covers a link up to the end of its host.
+pub const LINK: &str = outreach::LINK.id;
+/// The kind of a finding that notifies a whole channel or group.
+pub const MASS_MENTION: &str = outreach::MASS_MENTION.id;

@@ -9,7 +9,7 @@ use super::own::{self, BlockList, Patterns, Registry};
 use super::rules::{self, Entry, RuleError, RuleFile};
 use super::secrets::{self, Secrets};
 use super::views::{self, Coverage};
-use super::{personal, vocabulary};
+use super::{outreach, personal, vocabulary};
 
 macro_rules! built_in {
     ($($name:literal),*) => {
@@ -45,12 +45,26 @@ pub(super) enum Scope {
     Everything,
 }
 
+/// What a firm tells the scanner about itself.
+#[derive(Default)]
+pub struct Firm<'a> {
+    pub rules: &'a [RuleFile<'a>],
+    pub block_lists: &'a [RuleFile<'a>],
+    pub brands: &'a [String],
+    pub competitors: &'a [String],
+    pub embargoed: &'a [String],
+    /// Whether links are findings, for a policy that limits them.
+    pub reports_links: bool,
+}
+
 /// The rules and detectors. Build one and share it: scanning needs only `&self`.
 #[derive(Clone)]
 pub struct Scanner {
     secrets: Arc<Secrets>,
     patterns: Arc<Patterns>,
     block_list: Arc<BlockList>,
+    embargoed: Arc<BlockList>,
+    reports_links: bool,
     registry: Option<Arc<Registry>>,
     fingerprint: [u8; 32],
 }
@@ -65,6 +79,8 @@ impl Scanner {
             secrets: Arc::new(Secrets::new(rules)),
             patterns: Arc::default(),
             block_list: Arc::default(),
+            embargoed: Arc::default(),
+            reports_links: false,
             registry: None,
             fingerprint: hash(
                 [0; 32],
@@ -73,22 +89,33 @@ impl Scanner {
         }
     }
 
-    /// This scanner with a firm's own rule files and block-lists.
-    pub fn with_own(self, rules: &[RuleFile], block_lists: &[RuleFile]) -> Result<Self, RuleError> {
-        let built_in = self
-            .secrets
-            .rules()
-            .iter()
-            .map(|rule| rule.entry.id.as_str());
+    /// This scanner with a firm's own rules and terms.
+    pub fn for_firm(self, firm: &Firm) -> Result<Self, RuleError> {
+        let Firm {
+            rules,
+            block_lists,
+            brands,
+            competitors,
+            embargoed,
+            reports_links,
+        } = *firm;
+        let terms = format!("{brands:?} {competitors:?} {embargoed:?} {reports_links}");
+
         Ok(Self {
-            patterns: Arc::new(Patterns::load(
-                rules,
-                built_in.chain(kinds().map(|kind| -> &str { kind.id })),
-            )?),
+            patterns: Arc::new(Patterns::load(rules, self.kinds().map(|(id, _)| id))?),
             block_list: Arc::new(BlockList::load(block_lists)?),
+            embargoed: Arc::new(BlockList::load(&[RuleFile {
+                name: "company.embargoed",
+                text: &embargoed.join("\n"),
+            }])?),
+            reports_links,
             fingerprint: hash(
                 self.fingerprint,
-                rules.iter().chain(block_lists).map(|file| file.text),
+                rules
+                    .iter()
+                    .chain(block_lists)
+                    .map(|file| file.text)
+                    .chain([terms.as_str()]),
             ),
             ..self
         })
@@ -115,6 +142,19 @@ impl Scanner {
     /// A hash of the rules and the crate version. It changes when verdicts may.
     pub fn fingerprint(&self) -> [u8; 32] {
         self.fingerprint
+    }
+
+    /// Every kind that this scanner can report, as `kind` or `kind.subkind`, with its class.
+    pub fn kinds(&self) -> impl Iterator<Item = (&str, Class)> {
+        let of_rules = self
+            .secrets
+            .rules()
+            .iter()
+            .map(|rule| rule.entry.id.as_str());
+        let secrets = of_rules
+            .chain(self.patterns.ids())
+            .map(|id| (id, Class::Secret));
+        secrets.chain(kinds().map(|kind| -> (&str, _) { (kind.id, kind.class) }))
     }
 
     /// What a kind of finding is, in a few words.
@@ -189,7 +229,13 @@ impl Scanner {
                 registry.detect(view.content, hits);
             }
             if scope == Scope::Everything {
-                self.block_list.detect(view.content, hits);
+                self.block_list
+                    .detect(&own::BLOCK_LISTED, view.content, hits);
+                self.embargoed.detect(&own::EMBARGOED, view.content, hits);
+                outreach::detect_mentions(view.content, hits);
+                if self.reports_links {
+                    outreach::detect_links(view.content, hits);
+                }
                 secrets::detect_env_fragments(view.content, hits);
                 personal::detect(view.content, hits);
             }
@@ -217,6 +263,9 @@ fn kinds() -> impl Iterator<Item = &'static Kind> {
             &views::DECODING_BUDGET,
             &own::REGISTERED,
             &own::BLOCK_LISTED,
+            &own::EMBARGOED,
+            &outreach::MASS_MENTION,
+            &outreach::LINK,
         ])
 }
 

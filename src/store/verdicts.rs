@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::{Result, Sealed, Store};
 use crate::draft::{Action, ActionHash, AgentId, DraftId, Lane, State, Tier};
 use crate::policy::{self, Judgement, Reason};
+use crate::scan::FieldFinding;
 
 /// How long a draft waits for a person.
 pub(super) const HOLD: Duration = Duration::from_secs(7 * 24 * 60 * 60);
@@ -63,6 +64,19 @@ impl Store {
              ORDER BY generation LIMIT 64",
         );
         Ok(drafts.bind(generation).fetch_all(&self.pool).await?)
+    }
+
+    /// Under the current verdict. Damaged ones count as none, since the next verdict replaces them.
+    pub async fn findings(&self, id: DraftId) -> Result<Vec<FieldFinding>> {
+        let sealed = sqlx::query_scalar(
+            "SELECT sealed_findings FROM drafts d JOIN revisions r ON draft_id = id AND r.revision = d.revision WHERE id = $1",
+        );
+        let findings = self.open_optional(
+            Sealed::Findings,
+            id.0,
+            sealed.bind(id).fetch_one(&self.pool).await?,
+        );
+        Ok(findings.ok().flatten().unwrap_or_default())
     }
 
     /// Moves the draft to `state`, unless it has changed since it was read. Approvals fall unless

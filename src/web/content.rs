@@ -62,7 +62,10 @@ pub fn route(language: Language, draft: &Draft) -> Markup {
 
 pub fn render(language: Language, content: &Value, findings: &[FieldFinding]) -> Markup {
     let mut marks: HashMap<_, Vec<_>> = HashMap::new();
-    for found in findings.iter().filter(|found| !found.allowed) {
+    for found in findings
+        .iter()
+        .filter(|found| !found.allowed && !found.redacted)
+    {
         marks
             .entry((found.field.as_str(), found.in_key))
             .or_default()
@@ -149,6 +152,7 @@ mod tests {
         let finding = Finding {
             class: Class::Personal,
             kind: "email".into(),
+            subkind: None,
             level: Level::Certain,
             start,
             end,

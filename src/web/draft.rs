@@ -218,7 +218,7 @@ fn secrets(gateway: &Gateway, language: Language, draft: &Draft) -> Markup {
                 @for FieldFinding { field, finding, fingerprint, allowed, .. } in found {
                     dt { (scanner.and_then(|scanner| scanner.describe(&finding.kind)).unwrap_or(&finding.kind)) " " code { (field) } }
                     @if *allowed {
-                        dd { (language.pick("An admin has allowed this value.", "Dieser Wert wurde als unbedenklich zugelassen.")) }
+                        dd { (language.pick("This value has been allowed.", "Dieser Wert wurde als unbedenklich zugelassen.")) }
                     } @else {
                         @if let Some(place) = scanner.and_then(|scanner| scanner.where_to_rotate(&finding.kind)) {
                             dd { (language.pick("Replace it: ", "Erneuern: ")) (place) }

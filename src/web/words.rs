@@ -11,7 +11,7 @@ use maud::{Markup, html};
 
 use crate::config::Audience;
 use crate::draft::State;
-use crate::policy::Reason;
+use crate::policy::{self, Reason};
 use crate::scan::{Class, Finding};
 use crate::store::{Scope, Switch};
 
@@ -96,6 +96,26 @@ impl Language {
                 ("Financial commitment", "It orders or promises money."),
                 ("Finanzielle Zusage", "Der Text veranlasst oder verspricht eine Zahlung."),
             ),
+            Reason::ForbiddenByPolicy => self.pick(
+                ("Forbidden here", "The company’s rules forbid some of it at this destination."),
+                ("Hier nicht erlaubt", "Die Regeln des Unternehmens verbieten einen Teil davon für dieses Ziel."),
+            ),
+            Reason::FlaggedByPolicy => self.pick(
+                ("Review required", "The company’s rules ask for a look at what is marked."),
+                ("Prüfung vorgeschrieben", "Die Regeln des Unternehmens verlangen einen Blick auf das Markierte."),
+            ),
+            Reason::SpecialCategory => self.pick(
+                ("Specially protected data", "Data under Art. 9 or 10 GDPR, such as about health, would leave the company."),
+                ("Besonders geschützte Daten", "Daten nach Art. 9 oder 10 DSGVO, etwa zur Gesundheit, würden das Unternehmen verlassen."),
+            ),
+            Reason::UnlistedLink => self.pick(
+                ("Unknown link", "It links to a site that is not on the company’s list."),
+                ("Unbekannter Link", "Verweist auf eine Seite, die nicht auf der Liste des Unternehmens steht."),
+            ),
+            Reason::MassMention => self.pick(
+                ("Mass mention", "It notifies a whole channel or group."),
+                ("Massenerwähnung", "Benachrichtigt einen ganzen Kanal oder eine Gruppe."),
+            ),
             Reason::ManyPeople => self.pick(
                 ("Many people’s data", "Data of ten or more people would leave the company."),
                 ("Daten vieler Personen", "Daten von zehn oder mehr Personen würden das Unternehmen verlassen."),
@@ -136,7 +156,19 @@ impl Language {
             (Class::Personal, "phone") => self.pick("Phone", "Telefon"),
             (Class::Personal, "iban") => "IBAN",
             (Class::Personal, "card") => self.pick("Card", "Karte"),
-            _ => self.reason(crate::policy::reason_for(finding)).0,
+            (Class::Personal, "person") => "Name",
+            (Class::Personal, "address") => self.pick("Address", "Anschrift"),
+            (Class::Personal, "birth_date") => self.pick("Birth date", "Geburtsdatum"),
+            (Class::Personal, "national_id") => self.pick("ID number", "Kennnummer"),
+            (Class::Personal, "license_plate") => self.pick("Licence plate", "Kennzeichen"),
+            (Class::Personal, "ip") => self.pick("IP address", "IP-Adresse"),
+            (Class::Personal, "sensitive") => match policy::article(finding) {
+                Some(9) => self.pick("Art. 9 GDPR", "Art. 9 DSGVO"),
+                Some(_) => self.pick("Art. 10 GDPR", "Art. 10 DSGVO"),
+                None => self.pick("Sensitive", "Heikel"),
+            },
+            _ => policy::reason_for(finding, Audience::Public)
+                .map_or("", |reason| self.reason(reason).0),
         }
     }
 

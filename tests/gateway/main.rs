@@ -9,6 +9,7 @@ mod export;
 mod first_start;
 mod main_job;
 mod own_secrets;
+mod policy;
 mod queue;
 mod review_pages;
 mod scan_command;

@@ -12,7 +12,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::Search;
 use super::progress::Progress;
 use crate::cli::input;
-use crate::scan::Finding;
+use crate::scan::{Finding, Level};
 
 /// Both count from 1. A column is a character, not a byte.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -142,6 +142,7 @@ fn scan_file(search: &Search, path: PathBuf) -> Result<(Vec<Located>, usize, boo
         search
             .findings(&text, is_binary)
             .into_iter()
+            .filter(|finding| finding.level != Level::Noted)
             .map(locate)
             .collect(),
         bytes.len(),

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use anyhow::ensure;
 
 use super::{Site, input, one_of};
-use crate::operations::scanner_for;
+use crate::operations::scanner_with;
 use crate::scan::{Class, DECODING_BUDGET, Finding, Scanner};
 
 #[derive(clap::Args)]
@@ -64,11 +64,14 @@ impl Search {
 
 impl Scan {
     pub fn run(mut self, site: &Site) -> anyhow::Result<ExitCode> {
-        let mut own = site.config()?.map(|config| config.scan).unwrap_or_default();
+        let (mut own, company) = site
+            .config()?
+            .map(|config| (config.scan, config.company))
+            .unwrap_or_default();
         own.rules.append(&mut self.rules);
         own.block_lists.append(&mut self.block_list);
         let search = Search {
-            scanner: scanner_for(&own)?,
+            scanner: scanner_with(&own, &company, false)?,
             only: self.only,
         };
         let guesses_input = self.paths.is_empty();

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::files::{Located, Position, Results, Unreadable};
 use crate::cli::input;
 use crate::draft::Verdict;
-use crate::policy::reason_for;
+use crate::policy::Ruling;
 use crate::scan::{Finding, Scanner};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -65,7 +65,9 @@ pub fn summarise(results: &Results) {
 }
 
 fn verdict(finding: &Finding) -> Verdict {
-    reason_for(finding).tier().verdict()
+    Ruling::on_findings(std::slice::from_ref(finding))
+        .tier()
+        .verdict()
 }
 
 fn text(

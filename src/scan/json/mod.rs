@@ -17,7 +17,7 @@ use super::scanner::{Scanner, Scope, echoes_in};
 use super::text::is_plain_word;
 use super::views::DECODING_BUDGET;
 use super::vocabulary::VOCABULARY;
-use super::{personal, secrets};
+use super::{outreach, personal, secrets};
 
 /// The longest key that is read as a label, and the longest value that a label can speak for.
 const LONGEST_LABEL: usize = 80;
@@ -91,6 +91,7 @@ impl<'s> Scan<'s, '_> {
             let mut hits = self
                 .scanner
                 .hits(&leaf.text, Scope::Everything, &mut self.sightings);
+            hits.extend(outreach::mention_element(leaf.key, &leaf.text));
             for label in leaf.name.into_iter().chain([leaf.key]) {
                 hits.extend(self.labelled(label, &leaf.text));
             }

@@ -17,6 +17,13 @@ pub const BLOCK_LISTED: Kind = Kind {
     description: "Term on a block-list",
 };
 
+pub const EMBARGOED: Kind = Kind {
+    id: "embargoed",
+    class: Class::Statement,
+    evidence: Evidence::Shape,
+    description: "Term that is under embargo",
+};
+
 /// A shorter term would block almost any text.
 const FEWEST_CHARS: usize = 3;
 /// The longest run of separators that still joins two words.
@@ -104,7 +111,7 @@ impl BlockList {
         self.ends.is_empty()
     }
 
-    pub fn detect(&self, text: &str, hits: &mut Vec<Hit>) {
+    pub fn detect(&self, kind: &Kind, text: &str, hits: &mut Vec<Hit>) {
         if self.is_empty() {
             return;
         }
@@ -114,7 +121,7 @@ impl BlockList {
             if in_word && !was_in_word {
                 hits.extend(
                     self.longest_term(&text[start..])
-                        .map(|length| BLOCK_LISTED.at(start..start + length, Level::Certain)),
+                        .map(|length| kind.at(start..start + length, Level::Certain)),
                 );
             }
         }

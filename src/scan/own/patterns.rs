@@ -60,6 +60,10 @@ impl Patterns {
         self.0.is_empty()
     }
 
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(entry, _)| entry.id.get_ref().as_str())
+    }
+
     pub fn entry(&self, id: &str) -> Option<&Entry> {
         self.0
             .iter()

@@ -31,7 +31,7 @@ pub fn at(text: &str, start: usize) -> Option<Hit<'static>> {
     let hit = JWT.at(start..start + length, level?);
     Some(match hit.level {
         Level::Certain => hit,
-        Level::Doubtful => Hit {
+        Level::Doubtful | Level::Noted => Hit {
             evidence: Evidence::Rating,
             ..hit
         },

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::{Draw, SCANNER, base64, fold};
-use crate::scan::{Fingerprinter, Level, Registry, RuleFile, Scanner, Skipped, secret_parts};
+use crate::scan::{Fingerprinter, Firm, Level, Registry, RuleFile, Scanner, Skipped, secret_parts};
 
 fn fingerprinter() -> Fingerprinter {
     Fingerprinter::new([7; 32])
@@ -33,7 +33,11 @@ fn with_own(rules: &str, block_list: &str) -> Result<Scanner, String> {
     );
     SCANNER
         .clone()
-        .with_own(&[rules], &[block_list])
+        .for_firm(&Firm {
+            rules: &[rules],
+            block_lists: &[block_list],
+            ..Firm::default()
+        })
         .map_err(|error| error.to_string())
 }
 

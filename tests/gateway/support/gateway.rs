@@ -18,7 +18,9 @@ pub const PASSWORD_VARIABLE: &str = "TEST_PASSWORD";
 
 /// Two folders and an agent that may write to both.
 pub const FOLDERS: &str = r#"
-    destinations.notes = { kind = "folder", audience = "internal", path = "notes" }
+    destinations.notes.kind = "folder"
+    destinations.notes.audience = "internal"
+    destinations.notes.path = "notes"
     destinations.website = { kind = "folder", path = "website" }
     agents.bot.destinations = ["notes", "website"]
     agents.other.destinations = ["notes"]

@@ -1,0 +1,254 @@
+//! The config's say on a finding: allow, redact, review or block, and which line said so.
+
+use strum::VariantNames;
+
+use super::values;
+use crate::config::{Audience, Config, PolicyConfig, suggestion};
+use crate::scan::{Class, DECODING_BUDGET, Finding, LINK, Level, Scanner};
+
+/// Stands for the secrets that go to review. `secret` means all of them.
+const DOUBTFUL_SECRET: &str = "doubtful_secret";
+
+/// From the most lenient to the strictest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Effect {
+    Allow,
+    Redact,
+    Review,
+    Block,
+}
+
+#[derive(Clone, Copy)]
+struct Table<'a> {
+    /// `agents` or `destinations` and the name, unless it is the top-level table.
+    owner: Option<(&'static str, &'a str)>,
+    config: &'a PolicyConfig,
+    /// False for a channel with more readers than its destination's exceptions were written for.
+    may_allow: bool,
+}
+
+impl<'a> Table<'a> {
+    fn key(&self, key: impl std::fmt::Display) -> String {
+        self.owner.map_or_else(
+            || format!("policy.{key}"),
+            |(section, name)| format!("{section}.{name}.policy.{key}"),
+        )
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (Effect, &'a str)> {
+        let PolicyConfig {
+            allow,
+            redact,
+            review,
+            block,
+            ..
+        } = self.config;
+        let lists = [
+            (Effect::Allow, allow),
+            (Effect::Redact, redact),
+            (Effect::Review, review),
+            (Effect::Block, block),
+        ];
+        lists.into_iter().flat_map(|(effect, selectors)| {
+            selectors
+                .iter()
+                .map(move |selector| (effect, selector.as_str()))
+        })
+    }
+
+    /// The entry that names the finding most exactly, and how exactly.
+    fn on(&self, finding: &Finding) -> Option<(u8, Effect)> {
+        let applies = |effect: Effect| {
+            (self.may_allow || effect != Effect::Allow) && may_apply(effect, finding)
+        };
+        self.entries()
+            .filter(|(effect, _)| applies(*effect))
+            .filter_map(|(effect, selector)| Some((exactness(selector, finding)?, effect)))
+            .max()
+    }
+}
+
+/// The tables that apply to one draft.
+#[derive(Default)]
+pub struct Rules<'a> {
+    general: Option<Table<'a>>,
+    particular: Vec<Table<'a>>,
+}
+
+impl<'a> Rules<'a> {
+    pub fn new(
+        config: &'a Config,
+        agent: &'a str,
+        destination: &'a str,
+        audience: Audience,
+    ) -> Self {
+        let of_agent = config.agents.get(agent).map(|settings| Table {
+            owner: Some(("agents", agent)),
+            config: &settings.policy,
+            may_allow: true,
+        });
+        let of_destination = config.destinations.get(destination).map(|settings| Table {
+            owner: Some(("destinations", destination)),
+            config: &settings.policy,
+            may_allow: audience <= settings.audience,
+        });
+        Self {
+            general: Some(Table {
+                owner: None,
+                config: &config.policy,
+                may_allow: true,
+            }),
+            particular: of_agent.into_iter().chain(of_destination).collect(),
+        }
+    }
+
+    /// `None` leaves the finding to the default. `text` is what it covers.
+    pub fn on(&self, finding: &Finding, text: &str) -> Option<(Effect, String)> {
+        let allows_value = |table: &&Table<'_>| {
+            table.may_allow
+                && table
+                    .config
+                    .allowed_values
+                    .iter()
+                    .any(|value| values::covers(value, finding, text))
+        };
+        if let Some(table) = self.tables().find(allows_value) {
+            return Some((Effect::Allow, table.key("allowed_values")));
+        }
+        // An agent's or a destination's entry beats a general one that is no more exact, and of those two the stricter wins.
+        let general = self
+            .general
+            .and_then(|table| Some((table.on(finding)?, table)));
+        let least = general.map_or(0, |((exactness, _), _)| exactness);
+        let particular = self
+            .particular
+            .iter()
+            .filter_map(|table| Some((table.on(finding)?, *table)));
+        let counts = |((exactness, effect), _): &((u8, Effect), _)| {
+            *exactness >= least || general.is_some_and(|((_, lenient), _)| *effect > lenient)
+        };
+        let ((_, effect), table) = particular
+            .filter(counts)
+            .max_by_key(|((_, effect), _)| *effect)
+            .or(general)?;
+        Some((effect, table.key(effect)))
+    }
+
+    /// Whether this is a link, and to a host that every list has.
+    pub fn is_listed_link(&self, finding: &Finding, text: &str) -> bool {
+        let mut lists = self
+            .tables()
+            .filter_map(|table| table.config.link_hosts.as_ref());
+        finding.kind == LINK
+            && lists.all(|hosts| hosts.iter().any(|host| values::leads_to(text, host)))
+    }
+
+    fn tables(&self) -> impl Iterator<Item = &Table<'a>> {
+        self.general.iter().chain(&self.particular)
+    }
+}
+
+fn exactness(selector: &str, finding: &Finding) -> Option<u8> {
+    match selector.split_once('.') {
+        Some((kind, subkind)) => {
+            (kind == finding.kind && Some(subkind) == finding.subkind.as_deref()).then_some(3)
+        }
+        None if selector == finding.kind => Some(2),
+        None if selector == DOUBTFUL_SECRET => {
+            (finding.class == Class::Secret && finding.level < Level::Certain).then_some(1)
+        }
+        None => (selector.parse() == Ok(finding.class)).then_some(0),
+    }
+}
+
+/// What no setting can change.
+fn may_apply(effect: Effect, finding: &Finding) -> bool {
+    match (finding.class, finding.level) {
+        _ if finding.kind == DECODING_BUDGET => false,
+        (Class::Secret, Level::Certain) => matches!(effect, Effect::Redact | Effect::Block),
+        // A lone first name holds nothing.
+        (Class::Personal, Level::Noted) => effect == Effect::Redact,
+        _ => true,
+    }
+}
+
+/// Refuses entries that would have no effect, or not the one they seem to have.
+pub fn check(config: &Config, scanner: &Scanner) -> Result<(), String> {
+    let agents = config
+        .agents
+        .iter()
+        .map(|(name, agent)| (Some(("agents", name.as_str())), &agent.policy));
+    let destinations = config
+        .destinations
+        .iter()
+        .map(|(name, destination)| (Some(("destinations", name.as_str())), &destination.policy));
+    for (owner, config) in [(None, &config.policy)]
+        .into_iter()
+        .chain(agents)
+        .chain(destinations)
+    {
+        let table = Table {
+            owner,
+            config,
+            may_allow: true,
+        };
+        for (effect, selector) in table.entries() {
+            if let Some(problem) = problem_with(effect, selector, &table, scanner) {
+                return Err(format!("{}: `{selector}` {problem}", table.key(effect)));
+            }
+        }
+        if let Some(host) = config.link_hosts.iter().flatten().find(|host| {
+            host.is_empty() || host.trim_start_matches("*.").contains(['/', ':', '*', ' '])
+        }) {
+            return Err(format!(
+                "{}: `{host}` is not a host; write example.com or *.example.com",
+                table.key("link_hosts")
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn problem_with(
+    effect: Effect,
+    selector: &str,
+    table: &Table<'_>,
+    scanner: &Scanner,
+) -> Option<String> {
+    let kinds = || {
+        scanner
+            .kinds()
+            .flat_map(|(id, class)| [(id, class), (id.split('.').next().unwrap_or(id), class)])
+    };
+    let class = selector.parse().ok().or_else(|| {
+        kinds()
+            .find(|(id, _)| *id == selector)
+            .map(|(_, class)| class)
+    });
+    Some(match class {
+        _ if table
+            .entries()
+            .any(|(other, same)| same == selector && other != effect) =>
+        {
+            "is in two lists; keep one".into()
+        }
+        _ if selector == DECODING_BUDGET => {
+            "is always blocked, since nobody could read it; remove it".into()
+        }
+        None if selector == DOUBTFUL_SECRET => return None,
+        None => format!(
+            "is no class or kind of finding{}",
+            suggestion(
+                selector,
+                kinds()
+                    .map(|(id, _)| id)
+                    .chain(Class::VARIANTS.iter().copied())
+            )
+        ),
+        Some(Class::Secret) if matches!(effect, Effect::Allow | Effect::Review) => format!(
+            "can only be blocked or redacted; for the uncertain ones, name `{DOUBTFUL_SECRET}`"
+        ),
+        Some(_) => return None,
+    })
+}

@@ -1,0 +1,274 @@
+//! Policy in the config file.
+
+use serde_json::{Value, json};
+
+use crate::support::gateway::FOLDERS;
+use crate::support::{EMAIL, Fake, Site, api_key};
+
+const IBAN: &str = "DE89 3704 0044 0532 0130 00";
+
+/// What `pubgate policy test` prints for each text, sent by `bot` to `destination`.
+fn verdicts(policy: &str, destination: &str, texts: &[&str]) -> Vec<String> {
+    let site = Site::trial().with_config(&format!("{FOLDERS}\n{policy}"));
+    let draft = |text: &&str| {
+        json!({"agent": "bot", "destination": destination, "content": {"text": text}}).to_string()
+    };
+    std::fs::write(
+        site.path("drafts"),
+        texts.iter().map(draft).collect::<Vec<_>>().join("\r\n"),
+    )
+    .unwrap();
+    let printed = site.run(&["policy", "test", site.path("drafts").to_str().unwrap()]);
+    let reasons = |report: &str| {
+        report
+            .lines()
+            .skip(1)
+            .map(str::trim)
+            .filter(|line| !line.starts_with("found"))
+            .collect::<Vec<_>>()
+            .join("; ")
+    };
+    printed.split("draft ").skip(1).map(reasons).collect()
+}
+
+#[test]
+fn the_most_exact_entry_decides_and_between_agent_and_destination_the_stricter() {
+    let general = "policy = { block = ['personal'], review = ['iban'] }";
+    assert_eq!(
+        verdicts(general, "notes", &[EMAIL, IBAN]),
+        [
+            "forbidden_by_policy, by policy.block",
+            "personal_data, by policy.review"
+        ]
+    );
+
+    let destination = format!("{general}\ndestinations.notes.policy.allow = ['personal']");
+    assert_eq!(
+        verdicts(&destination, "notes", &[EMAIL, IBAN]),
+        ["", "personal_data, by policy.review"]
+    );
+
+    let agent = format!("{destination}\nagents.bot.policy.block = ['personal']");
+    assert_eq!(
+        verdicts(&agent, "notes", &[EMAIL, IBAN]),
+        ["forbidden_by_policy, by agents.bot.policy.block"; 2]
+    );
+}
+
+#[test]
+fn allowed_values_match_as_people_write_them_and_nothing_near_them() {
+    let policy =
+        "policy.allowed_values = ['*@firma.example', '+49 30 4403 1287', 'de89370400440532013000']";
+    assert_eq!(
+        verdicts(
+            policy,
+            "notes",
+            &["Eva.Huber@Firma.example", "Tel. 030 44031287", IBAN]
+        ),
+        [""; 3]
+    );
+    assert_eq!(
+        verdicts(
+            policy,
+            "notes",
+            &["eva.huber@nichtfirma.example", "Tel. 040 44031287"]
+        ),
+        ["personal_data, by default"; 2]
+    );
+}
+
+#[test]
+fn links_are_limited_to_the_listed_hosts_however_they_are_written() {
+    let policy = "policy.link_hosts = ['firma.de', '*.docs.example']";
+    let listed = [
+        "Siehe https://www.firma.de/a?b=c.",
+        "<a href=\"HTTPS://api.docs.example:8443\">hier</a>",
+        "<https://firma.de|hier>",
+        "Node.js, v1.2 und main.rs",
+    ];
+    assert_eq!(verdicts(policy, "notes", &listed), [""; 4]);
+    for link in [
+        "https://firma.de.other.example/",
+        "https://otherdocs.example",
+        "https://firma.de:1@other.example/",
+        "[firma.de](https://other.example)",
+        "<img src='//other.example/x.png'>",
+        "<a href=\"https&#58;//other.example\">x</a>",
+        "auf other.com/x",
+    ] {
+        assert!(
+            verdicts(policy, "notes", &[link])[0].contains("unlisted_link"),
+            "{link}"
+        );
+    }
+    assert_eq!(verdicts("", "notes", &["https://other.example"]), [""]);
+}
+
+#[test]
+fn an_embargoed_term_is_a_statement() {
+    assert_eq!(
+        verdicts(
+            "company.embargoed = ['Serie B']",
+            "notes",
+            &["Die SERIE-B steht."]
+        ),
+        ["brand_statement, by default"]
+    );
+}
+
+#[test]
+fn an_example_with_another_verdict_than_it_expects_fails() {
+    let site = Site::trial().with_config(FOLDERS);
+    let test = |expect: &str| {
+        std::fs::write(
+            site.path("drafts"),
+            json!([{"destination": "website", "content": {}, "expect": expect}]).to_string(),
+        )
+        .unwrap();
+        site.try_run(&["policy", "test", site.path("drafts").to_str().unwrap()])
+    };
+    assert_eq!(
+        test("review").unwrap(),
+        "draft 1: bot → website: review (R3)\n    public_audience, by default"
+    );
+    assert!(test("allow").unwrap_err().contains("Not as expected: 1"));
+}
+
+#[tokio::test]
+async fn an_entry_that_cannot_work_stops_the_start() {
+    for (policy, expected) in [
+        (
+            "policy.allow = ['secret']",
+            "can only be blocked or redacted",
+        ),
+        (
+            "agents.bot.policy.review = ['jwt']",
+            "agents.bot.policy.review: `jwt` can only",
+        ),
+        ("policy.allow = ['decoding_budget']", "always blocked"),
+        ("policy.redact = ['emial']", "Did you mean `email`?"),
+        (
+            "policy = { allow = ['iban'], block = ['iban'] }",
+            "two lists",
+        ),
+        ("policy.link_hosts = ['https://firma.de']", "is not a host"),
+        ("policy.alow = []", "Did you mean `allow`?"),
+    ] {
+        let message = Site::trial()
+            .with_config(&format!("{FOLDERS}\n{policy}"))
+            .refusal()
+            .await;
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[tokio::test]
+async fn redacted_text_is_what_is_approved_sent_and_logged() {
+    let fake = Fake::start().await;
+    let site = fake.site("policy.redact = ['secret', 'iban']");
+    let gateway = site.start().await;
+    let (agent, reviewer, key) = (
+        gateway.agent("bot"),
+        gateway.person("rita", "reviewer"),
+        api_key(),
+    );
+    let sent = agent
+        .publish("crm", json!({"text": format!("Mit {key} auf {IBAN}")}))
+        .await;
+    assert_eq!(
+        (
+            &sent["state"],
+            &sent["findings"][0]["redacted"],
+            &sent["findings"][0]["rule"]
+        ),
+        (&json!("accepted"), &json!(true), &json!("policy.redact"))
+    );
+    assert_eq!(
+        fake.records().hooks[0].1,
+        r#"{"text":"Mit [REDACTED:anthropic_key] auf [REDACTED:iban]"}"#
+    );
+
+    // Being judged again changes neither the approval nor the record of what was taken out.
+    site.run(&["stop"]);
+    let held = agent
+        .publish("crm", json!({"text": format!("{IBAN}, {EMAIL}")}))
+        .await;
+    assert_eq!(
+        reviewer.decide("approve", &held).await.json["state"],
+        "cleared"
+    );
+    site.run(&[
+        "allow",
+        "add",
+        &"0".repeat(32),
+        "--reason",
+        "any change",
+        "--expires",
+        "1h",
+    ]);
+    site.run(&["resume"]);
+    agent.until(&held, "accepted").await;
+    let flow: Value = serde_json::from_str(
+        site.run(&["export", "flows", "--format", "jsonl"])
+            .lines()
+            .last()
+            .unwrap(),
+    )
+    .unwrap();
+    assert_eq!(
+        (&flow["categories"], &flow["approvers"]),
+        (&json!({"email": 1, "redacted_iban": 1}), &json!(["rita"]))
+    );
+}
+
+#[tokio::test]
+async fn a_destinations_exceptions_do_not_reach_its_more_public_channels() {
+    let config = "agents.bot.destinations = ['team']\n[destinations.team]\nkind = 'slack'\naudience = 'internal'\nurl = 'URL/api'\ntoken.env = 'TOKEN'\n\
+                  channels = ['C1', { id = 'CSHARED', audience = 'external' }]\nper_second = 1000\npolicy.allow = ['email']";
+    let fake = Fake::start().await;
+    let gateway = Site::new(&config.replace("URL", &fake.url))
+        .with("TOKEN", &fake.token)
+        .start()
+        .await;
+    let agent = gateway.agent("bot");
+    let post = async |channel: &str, text: &str| {
+        agent
+            .publish("team", json!({"channel": channel, "text": text}))
+            .await
+    };
+
+    assert_eq!(
+        post("C1", &format!("<!channel> {EMAIL}")).await["state"],
+        "verified"
+    );
+    assert!(
+        gateway
+            .site
+            .run(&["export", "flows"])
+            .contains("email: 1, mass_mention: 1")
+    );
+    assert_eq!(
+        post("CSHARED", EMAIL).await["reasons"],
+        json!(["personal_data"])
+    );
+    for mention in [
+        "<!here|hier> bitte",
+        "Hallo @channel",
+        "<!subteam^S123|@support>",
+    ] {
+        assert_eq!(
+            post("CSHARED", mention).await["reasons"],
+            json!(["mass_mention"]),
+            "{mention}"
+        );
+    }
+    let rich = json!({"channel": "CSHARED", "blocks": [{"type": "rich_text", "elements": [{"type": "broadcast", "range": "here"}]}]});
+    assert_eq!(
+        agent.publish("team", rich).await["reasons"],
+        json!(["mass_mention"])
+    );
+    assert_eq!(
+        post("CSHARED", "Wir lesen @channels und <!-- hier -->").await["state"],
+        "verified"
+    );
+}
