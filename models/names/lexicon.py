@@ -1,0 +1,176 @@
+"""Prints the lexicon for the name model: lexicon.py DATA_FOLDER SPACY_FOLDER > lexicon.tsv
+
+A line is a word and the fields of `Field` in src/scan/names/lexicon.rs, in that order.
+"""
+
+import importlib
+import json
+import math
+import pkgutil
+import sys
+import zlib
+from collections import Counter
+from pathlib import Path
+
+import faker.providers
+import numpy as np
+from vectors import WORD, Floats, Vectors, is_word
+
+SETS = ("germeval-de", "wikigold-en", "wnut17-en")
+MAX_WORDS = 530_000
+MAX_LOWER_CASE_RANK = 70_000
+UNRANKED = 1_000_000
+FOLDS, HIDDEN, EPOCHS, BATCH = 4, 96, 6, 256
+
+
+def from_faker(provider: str, prefixes: tuple[str, ...]) -> set[str]:
+    """The capitalised words in Latin script on a provider's lists, in all locales."""
+    package = importlib.import_module(f"{faker.providers.__name__}.{provider}")
+    words: set[str] = set()
+    for locale in pkgutil.iter_modules(package.__path__):
+        lists = vars(importlib.import_module(f"{package.__name__}.{locale.name}").Provider)
+        for name, values in lists.items():
+            if name.startswith(prefixes) and isinstance(values, (tuple, list, dict)):
+                words.update(value for value in values if isinstance(value, str))
+    return {w for w in words if is_word(w) and w[0].isupper() and is_latin(w)}
+
+
+def is_latin(word: str) -> bool:
+    return all(letter < "\u0250" or "\u1e00" <= letter < "\u1f00" for letter in word)
+
+
+def person_shares(data: Path) -> dict[str, float]:
+    """For each capitalised word in the training sets, how often it is part of a name."""
+    seen: Counter[str] = Counter()
+    named: Counter[str] = Counter()
+    for name in SETS:
+        for line in (data / f"{name}.jsonl").read_bytes().splitlines():
+            row = json.loads(line)
+            spans = [span for span in row["spans"] if span["type"] == "person"]
+            for word in WORD.finditer(row["text"]):
+                at = len(row["text"][: word.start()].encode())
+                seen[word[0]] += 1
+                named[word[0]] += any(span["start"] <= at < span["end"] for span in spans)
+    return {word: named[word] / count for word, count in seen.items() if word[0].isupper()}
+
+
+def fit(inputs: Floats, targets: Floats, weights: Floats) -> list[Floats]:
+    """A network with one hidden layer and a logistic output for each target, by Adam."""
+    random = np.random.default_rng(0)
+    shapes = [(inputs.shape[1], HIDDEN), (HIDDEN, targets.shape[1])]
+    layers = [random.standard_normal(shape, dtype=np.float32) * 0.1 for shape in shapes]
+    means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
+    for epoch in range(EPOCHS):
+        for batch in np.array_split(random.permutation(len(inputs)), len(inputs) // BATCH):
+            kept = random.random((len(batch), HIDDEN), dtype=np.float32) > 0.3
+            hidden = np.maximum(inputs[batch] @ layers[0], 0) * kept / 0.7
+            error = (logistic(hidden @ layers[1]) - targets[batch]) * weights[batch]
+            slopes = [inputs[batch].T @ (error @ layers[1].T * (hidden > 0)), hidden.T @ error]
+            for layer, mean, square, slope in zip(layers, means, squares, slopes, strict=True):
+                mean += 0.1 * (slope - mean)
+                square += 0.01 * (slope * slope - square)
+                layer -= 0.006 * (1 - epoch / EPOCHS) * mean / (np.sqrt(square) + 1e-6)
+    return layers
+
+
+def logistic(values: Floats) -> Floats:
+    result: Floats = 1 / (1 + np.exp(-values.clip(-30, 30)))
+    return result
+
+
+def fold(word: str) -> int:
+    return zlib.crc32(word.lower().encode()) % FOLDS
+
+
+class Lexicon:
+    def __init__(self, data: Path, spacy: Path) -> None:
+        self.languages = [Vectors(spacy, name) for name in ("de_core_news_lg", "en_core_web_lg")]
+        self.given = from_faker("person", ("first_name", "first_romanized"))
+        self.surnames = from_faker("person", ("last_name", "last_romanized", "unisex_last"))
+        self.places = from_faker("address", ("cities", "city_names", "countries", "states"))
+        self.shares = person_shares(data)
+        self.ranks: dict[str, int] = {}
+        for language in self.languages:
+            for rank, word in enumerate(language.rows, 1):
+                self.ranks[word] = min(rank, self.rank(word))
+        # spaCy reserves this string as a label, so it has no key of its own.
+        self.ranks["mark"] = self.rank("Mark")
+
+    def rank(self, word: str) -> int:
+        return self.ranks.get(word, UNRANKED)
+
+    def inputs(self, words: list[str]) -> Floats:
+        bias = np.full((len(words), 1), 0.3, dtype=np.float32)
+        return np.hstack([*(language.of(words) for language in self.languages), bias])
+
+    def lesson(self, word: str) -> list[tuple[float, float]]:
+        """Target and weight for: part of a name in text, first name, surname, place."""
+        share = self.shares.get(word)
+        given, surname, place = word in self.given, word in self.surnames, word in self.places
+        # A name in the sets that is on no list may be either kind of name.
+        known = float(given or surname or place or not share)
+        in_text = (float(given or surname), 0.15) if share is None else (share, 1.0)
+        # Faker lists few places, so any other word in the sets may be one.
+        as_place = (place, float(place or share != 0) + 0.1)
+        return [in_text, (given, known), (surname, known), as_place]
+
+    def scores(self, words: list[str]) -> dict[str, list[int]]:
+        """Log-odds in 15 steps, from a network that never saw the word's own label.
+
+        Otherwise the tagger would learn to trust scores that are perfect only on its training set.
+        """
+        taught = self.given | self.surnames | self.places | set(self.shares)
+        scores: dict[str, list[int]] = {}
+        for held_out in range(FOLDS):
+            train = sorted(w for w in taught if w in self.ranks and fold(w) != held_out)
+            lessons = np.array([self.lesson(word) for word in train], dtype=np.float32)
+            first, second = fit(self.inputs(train), lessons[:, :, 0], lessons[:, :, 1])
+            rest = [word for word in words if word in self.ranks and fold(word) == held_out]
+            odds = np.maximum(self.inputs(rest) @ first, 0) @ second
+            steps = (odds * 1.25 + 10).round().clip(1, 15).astype(int).tolist()
+            scores.update(zip(rest, steps, strict=True))
+        return scores
+
+    def capitalised(self) -> list[str]:
+        """One spelling of each capitalised word: the listed one, or else the commonest."""
+        words = {word for word in self.ranks if word[0].isupper()} | self.given | self.surnames
+        # `LAN` must not hide `Lan`.
+        spellings = {word.lower(): word for word in sorted(self.given | self.surnames)}
+        for word in sorted(words, key=lambda word: (self.rank(word), word)):
+            spellings.setdefault(word.lower(), word)
+        return list(spellings.values())
+
+    def lower_case_use(self, word: str) -> int:
+        """From 0, never in lower case, through 4, as often as capitalised, to 7."""
+        if word.lower() not in self.ranks:
+            return 0
+        ratio = self.rank(word.capitalize()) / self.rank(word.lower())
+        return max(1, min(7, round(4 + math.log2(ratio))))
+
+    def print(self) -> None:
+        capitalised = self.capitalised()
+        scores = self.scores(capitalised)
+        lower = {w for w, rank in self.ranks.items() if w.islower() and rank < MAX_LOWER_CASE_RANK}
+        lower |= {word.lower() for word in self.given}
+        listed = {word.lower() for word in self.given | self.surnames}
+        words = sorted([*capitalised, *lower], key=lambda word: (self.rank(word), word))
+        kept = sorted(words, key=lambda word: word.lower() not in listed)[:MAX_WORDS]
+        clusters = [language.clusters().tolist() for language in self.languages]
+        for word in sorted(kept, key=self.rank):
+            name = word.capitalize() if word.islower() else word
+            print(
+                word,
+                *(
+                    classes[language.rows[word]] if word in language.rows else 0
+                    for language, classes in zip(self.languages, clusters, strict=True)
+                ),
+                *scores.get(name, [0] * 4),
+                max(1, min(7, int(math.log(self.rank(word), 3)) - 5)),
+                self.lower_case_use(word),
+                (name in self.given) + 2 * (name in self.surnames),
+                sep="\t",
+            )
+
+
+if __name__ == "__main__":
+    Lexicon(Path(sys.argv[1]), Path(sys.argv[2])).print()
