@@ -1,0 +1,53 @@
+//! A concept is what the phrases of one word list have in common.
+
+use std::ops::{BitOr, BitOrAssign};
+
+pub type Concept = u8;
+
+/// The concepts that the code knows, in the order of their numbers below.
+pub const BUILT_IN: [&str; 5] = ["harmless", "person", "question", "brand", "competitor"];
+/// Words inside such a phrase mean nothing else: "health check", "credit union".
+pub const HARMLESS: Concept = 0;
+pub const PERSON: Concept = 1;
+pub const QUESTION: Concept = 2;
+pub const BRAND: Concept = 3;
+pub const COMPETITOR: Concept = 4;
+
+#[derive(Clone, Copy, Default)]
+pub struct Concepts([u128; 2]);
+
+impl Concepts {
+    pub fn insert(&mut self, concept: Concept) {
+        self.0[usize::from(concept >> 7)] |= 1 << (concept & 127);
+    }
+
+    pub fn contains(self, concept: Concept) -> bool {
+        self.0[usize::from(concept >> 7)] >> (concept & 127) & 1 != 0
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self.0[0] & other.0[0] | self.0[1] & other.0[1] != 0
+    }
+}
+
+impl BitOr for Concepts {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self([self.0[0] | other.0[0], self.0[1] | other.0[1]])
+    }
+}
+
+impl BitOrAssign for Concepts {
+    fn bitor_assign(&mut self, other: Self) {
+        *self = *self | other;
+    }
+}
+
+impl FromIterator<Concept> for Concepts {
+    fn from_iter<I: IntoIterator<Item = Concept>>(concepts: I) -> Self {
+        let mut set = Self::default();
+        concepts.into_iter().for_each(|concept| set.insert(concept));
+        set
+    }
+}

@@ -1,0 +1,87 @@
+//! Reads the word lists and rules in `patterns/claims`.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use super::KINDS;
+use super::concept::{self, Concept, Concepts};
+use super::lexicon::Lexicon;
+use super::rules::Rule;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    concepts: BTreeMap<String, String>,
+    groups: BTreeMap<String, String>,
+    rules: BTreeMap<String, Vec<String>>,
+}
+
+pub struct Grammar {
+    pub lexicon: Lexicon,
+    /// In the order of their kinds.
+    pub rules: Vec<Rule>,
+    /// A sentence with none of these needs no look at the rules.
+    pub heads: Concepts,
+}
+
+impl Grammar {
+    pub fn load(sources: &[&str]) -> Result<Self, String> {
+        let files = sources.iter().map(|source| toml::from_str(source));
+        let files: Vec<File> = files
+            .collect::<Result<_, _>>()
+            .map_err(|error| error.to_string())?;
+
+        let mut lexicon = Lexicon::default();
+        let mut numbers: FxHashMap<&str, Concept> =
+            concept::BUILT_IN.into_iter().zip(0..).collect();
+        for (name, list) in files.iter().flat_map(|file| &file.concepts) {
+            let unused = Concept::try_from(numbers.len()).or(Err("too many concepts"))?;
+            let concept = *numbers.entry(name).or_insert(unused);
+            let phrases = list.lines().flat_map(|line| line.split(','));
+            for phrase in phrases.map(str::trim).filter(|phrase| !phrase.is_empty()) {
+                lexicon
+                    .add(concept, phrase)
+                    .ok_or_else(|| format!("`{phrase}` needs a whole word or a longer stem"))?;
+            }
+        }
+
+        let mut names: Names = numbers
+            .into_iter()
+            .map(|(name, concept)| (name, Concepts::from_iter([concept])))
+            .collect();
+        for (name, members) in files.iter().flat_map(|file| &file.groups) {
+            if names.insert(name, resolve(&names, members)?).is_some() {
+                return Err(format!("`{name}` is defined twice"));
+            }
+        }
+
+        let mut rules = Vec::new();
+        for (id, texts) in files.iter().flat_map(|file| &file.rules) {
+            let kind = KINDS.iter().find(|kind| kind.id == id);
+            let kind = kind.ok_or_else(|| format!("`{id}` is no kind"))?;
+            for text in texts {
+                rules.push(Rule::parse(kind, text, |term| resolve(&names, term))?);
+            }
+        }
+        rules.sort_by_cached_key(|rule| KINDS.iter().position(|kind| kind.id == rule.kind.id));
+        let heads = rules
+            .iter()
+            .fold(Concepts::default(), |heads, rule| heads | rule.head);
+        Ok(Self {
+            lexicon,
+            rules,
+            heads,
+        })
+    }
+}
+
+type Names<'f> = FxHashMap<&'f str, Concepts>;
+
+fn resolve(names: &Names, term: &str) -> Result<Concepts, String> {
+    term.split('|').try_fold(Concepts::default(), |all, name| {
+        let found = names.get(name);
+        Ok(all | *found.ok_or_else(|| format!("`{name}` is no concept"))?)
+    })
+}
