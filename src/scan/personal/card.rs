@@ -16,6 +16,7 @@ pub fn in_number(number: &Number) -> Option<Hit<'static>> {
     let counts: &[usize] = match sizes[..] {
         [13..=19, ..] => &[1],
         [8, 8, ..] => &[2],
+        [2, 2, 2, 2, 2, 2, 2, 2] if number.cue() == Some(Cue::Card) => &[8],
         [4, 6, 4 | 5, ..] => &[3],
         [4, 4, 4, 4, 3, ..] => &[4, 5],
         // More groups of four make it an account number or a row of figures.

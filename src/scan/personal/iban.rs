@@ -37,7 +37,7 @@ pub fn with_check_digits_at(text: &str, at: usize) -> Option<Hit<'static>> {
         if compact.len() >= SHORTEST && compact.to_ascii_uppercase().parse::<iban::Iban>().is_ok() {
             return Some(IBAN.at(start..end, Level::Certain));
         }
-        next = run_end(text, end, 2, |byte| {
+        next = run_end(text, end, 3, |byte| {
             matches!(byte, b' ' | b'-' | b'.' | b'\n' | b'\r')
         });
     }

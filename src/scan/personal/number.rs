@@ -29,10 +29,13 @@ pub struct Number<'t> {
 impl<'t> Number<'t> {
     /// The number whose first digit is at `at`, unless that is inside a word or a longer figure.
     pub fn at(text: &'t str, at: usize) -> Option<Self> {
-        let start = run_start(text, at, 2, |byte| byte == b'+' || byte == b'(');
+        let is_spaced = text[..at].ends_with("+ ") && is_german_speaking(&text[at..]);
+        let lead_end = at - usize::from(is_spaced);
+        let start = run_start(text, lead_end, 2, |byte| byte == b'+' || byte == b'(');
         let before = byte_before(text, start);
         let second_before = byte_at(text, start.wrapping_sub(2));
         let continues = match before {
+            b',' if byte_at(text, start) == b'+' => false,
             b'.' | b',' | b':' => second_before.is_ascii_digit(),
             b'-' | b'/' => is_word(second_before),
             _ => {
@@ -83,6 +86,8 @@ impl<'t> Number<'t> {
         let end = self.groups[count - 1].end;
         match byte_at(self.text, end) {
             b'.' | b':' | b'-' | b'/' | b'_' => !byte_at(self.text, end + 1).is_ascii_digit(),
+            // The extension of `555-0142x204`.
+            b'x' => count > 2 && byte_at(self.text, end + 1).is_ascii_digit(),
             byte => !byte.is_ascii_alphanumeric() && byte != b'@',
         }
     }
@@ -107,6 +112,10 @@ impl<'t> Number<'t> {
 pub fn cue_in(lead: &str) -> Option<Cue> {
     let words: Vec<&str> = segments(lead).collect();
     let cue = |word: &str| {
+        // The first segment of `WhatsApp`.
+        if word == "Whats" {
+            return Some(Cue::Phone);
+        }
         let lists = [
             (&VOCABULARY.phone_cues, Cue::Phone),
             (&VOCABULARY.card_cues, Cue::Card),
@@ -134,6 +143,11 @@ pub fn cue_in(lead: &str) -> Option<Cue> {
                 .filter(|word| is_number_word(word))
                 .map(|_| Cue::Number)
         })
+}
+
+/// Whether a number opens with the calling code of DE, AT or CH as a group of its own.
+pub fn is_german_speaking(written: &str) -> bool {
+    matches!(written.as_bytes(), [b'4', b'9' | b'3' | b'1', b' ', ..])
 }
 
 fn is_separator(byte: u8) -> bool {

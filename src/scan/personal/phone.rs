@@ -2,10 +2,10 @@
 //!
 //! Almost any row of digits is a valid number in some plan, so the way it is written decides.
 
-use super::number::{Cue, Number};
+use super::number::{Cue, Number, is_german_speaking};
 use crate::scan::finding::{Class, Level};
 use crate::scan::hit::{Evidence, Hit, Kind};
-use crate::scan::text::{byte_at, byte_before};
+use crate::scan::text::byte_at;
 
 pub const PHONE: Kind = Kind {
     id: "phone",
@@ -26,6 +26,9 @@ const NEARBY_COUNTRIES: [&str; 12] = [
 ];
 
 pub fn in_number(number: &Number) -> Option<Hit<'static>> {
+    if !opens_like_phone(number) {
+        return None;
+    }
     let mut counts = (1..=number.groups.len())
         .rev()
         .filter(|&count| number.can_end_after(count));
@@ -39,6 +42,15 @@ pub fn in_number(number: &Number) -> Option<Hit<'static>> {
     Some(PHONE.at(span, level))
 }
 
+/// Spares rows of figures the closer look.
+fn opens_like_phone(number: &Number) -> bool {
+    let first = &number.groups[0];
+    let rest = &number.text[first.start..];
+    let is_american = matches!(first.len(), 3 | 10 | 11)
+        || rest.starts_with('1') && number.groups.get(1).is_some_and(|area| area.len() == 3);
+    number.start < first.start || rest.starts_with('0') || is_american || is_german_speaking(rest)
+}
+
 /// How sure it is that the first `count` groups are a phone number.
 fn judge(number: &Number, count: usize, cue: Option<Cue>) -> Option<Level> {
     let candidate = Candidate {
@@ -50,7 +62,8 @@ fn judge(number: &Number, count: usize, cue: Option<Cue>) -> Option<Level> {
             .collect(),
         is_called_phone: cue == Some(Cue::Phone),
     };
-    if byte_before(number.text, number.groups[0].start) == b'+' {
+    let lacks_plus = candidate.is_called_phone && is_german_speaking(candidate.written);
+    if lacks_plus || number.text[number.start..number.groups[0].start].contains('+') {
         return candidate.is_international().then_some(Level::Certain);
     }
     let has_leftovers = number.groups.get(count).is_some_and(|next| {
@@ -115,7 +128,9 @@ impl Candidate<'_> {
     }
 
     fn is_dialled_abroad(&self) -> bool {
-        let is_believable = self.sizes.len() > 1 && self.starts_with_any(&NEARBY_COUNTRIES);
+        let is_american = self.sizes == [3, 3, 3, 4] && self.digits.starts_with("001");
+        let is_believable =
+            is_american || self.sizes.len() > 1 && self.starts_with_any(&NEARBY_COUNTRIES);
         (12..=16).contains(&self.digits.len()) && (self.is_called_phone || is_believable)
     }
 
@@ -135,7 +150,8 @@ impl Candidate<'_> {
     /// Whether the groups are an area code and a subscriber's number, and not the parts of a
     /// version or a tax number.
     fn has_area_code(&self) -> bool {
-        let is_dotted = self.written.contains('.') && self.sizes != [3, 3, 2, 2];
+        let is_dotted =
+            self.written.contains('.') && !matches!(self.sizes[..], [3, 3, 2, 2] | [4, 3..=8, ..]);
         let is_tax_number = self.written.matches('/').count() > 1;
         let fits = match self.sizes[..] {
             [3..=6, _, ..] => true,
