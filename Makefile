@@ -17,10 +17,10 @@ lint: target/python/bin/mypy
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps --document-private-items
-	shellcheck .ci/run scripts/install-packages benches/secrets/build-benign-corpus tests/gateway/support/{scratch-postgres,wordpress-up}
-	target/python/bin/ruff format --check benches
-	target/python/bin/ruff check benches
-	target/python/bin/mypy --config-file benches/pyproject.toml benches
+	shellcheck .ci/run scripts/install-packages benches/secrets/build-benign-corpus models/names/train tests/gateway/support/{scratch-postgres,wordpress-up}
+	target/python/bin/ruff format --check --config benches/pyproject.toml benches models
+	target/python/bin/ruff check --config benches/pyproject.toml benches models
+	target/python/bin/mypy --config-file benches/pyproject.toml benches models
 
 ## The secret scanner's figures, beside kingfisher. The corpus comes from Debian 12's packages.
 bench: target/python/bin/mypy target/benign

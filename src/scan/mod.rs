@@ -1,4 +1,4 @@
-//! Finds secrets and personal data in text and in JSON. No I/O.
+//! Finds secrets, personal data, financial commitments and brand statements in text and in JSON. No I/O.
 //!
 //! A scan looks at the text and at its views, which is what a reader could recover from it by
 //! undoing markup, escapes, line folds and encodings. Every detector runs on every view, and what
@@ -14,11 +14,13 @@
 //! assert_eq!(&text[findings[0].span()], "m.keller (at) kornblum.example");
 //! ```
 
+mod claims;
 mod echo;
 mod finding;
 mod hit;
 mod json;
 mod lanes;
+mod names;
 mod outreach;
 mod own;
 mod personal;

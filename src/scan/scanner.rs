@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::claims::{self, Claims};
 use super::echo::{Echoes, Sightings};
 use super::finding::{Class, Finding, Fingerprint};
 use super::hit::{self, Hit, Kind};
@@ -9,7 +10,7 @@ use super::own::{self, BlockList, Patterns, Registry};
 use super::rules::{self, Entry, RuleError, RuleFile};
 use super::secrets::{self, Secrets};
 use super::views::{self, Coverage};
-use super::{outreach, personal, vocabulary};
+use super::{names, outreach, personal, vocabulary};
 
 macro_rules! built_in {
     ($($name:literal),*) => {
@@ -64,6 +65,7 @@ pub struct Scanner {
     patterns: Arc<Patterns>,
     block_list: Arc<BlockList>,
     embargoed: Arc<BlockList>,
+    claims: Arc<Claims>,
     reports_links: bool,
     registry: Option<Arc<Registry>>,
     fingerprint: [u8; 32],
@@ -74,17 +76,25 @@ impl Scanner {
     pub fn built_in() -> Self {
         let rules = rules::load(BUILT_IN, kinds().map(|kind| kind.id))
             .expect("the built-in rules are valid");
-        let texts = BUILT_IN.iter().map(|file| file.text);
+        let texts = BUILT_IN
+            .iter()
+            .map(|file| file.text)
+            .chain(claims::SOURCES.iter().copied());
         Self {
             secrets: Arc::new(Secrets::new(rules)),
             patterns: Arc::default(),
             block_list: Arc::default(),
             embargoed: Arc::default(),
+            claims: Arc::default(),
             reports_links: false,
             registry: None,
             fingerprint: hash(
-                [0; 32],
-                texts.chain([vocabulary::SOURCE, env!("CARGO_PKG_VERSION")]),
+                blake3::hash(names::MODEL).into(),
+                texts.chain([
+                    vocabulary::SOURCE,
+                    personal::SOURCE,
+                    env!("CARGO_PKG_VERSION"),
+                ]),
             ),
         }
     }
@@ -108,6 +118,7 @@ impl Scanner {
                 name: "company.embargoed",
                 text: &embargoed.join("\n"),
             }])?),
+            claims: Arc::new(Claims::new(brands, competitors)),
             reports_links,
             fingerprint: hash(
                 self.fingerprint,
@@ -157,7 +168,15 @@ impl Scanner {
         secrets.chain(kinds().map(|kind| -> (&str, _) { (kind.id, kind.class) }))
     }
 
-    /// What a kind of finding is, in a few words.
+    /// What a finding is, in a few words.
+    pub fn explain(&self, finding: &Finding) -> Option<&str> {
+        match &finding.subkind {
+            Some(subkind) => self.describe(&format!("{}.{subkind}", finding.kind)),
+            None => self.describe(&finding.kind),
+        }
+    }
+
+    /// What a `kind` or `kind.subkind` is, in a few words.
     pub fn describe(&self, kind: &str) -> Option<&str> {
         let of_rule = self.entry(kind).map(|entry| entry.description.as_str());
         let of_own_rule = || Some(self.patterns.entry(kind)?.description.as_str());
@@ -238,6 +257,9 @@ impl Scanner {
                 }
                 secrets::detect_env_fragments(view.content, hits);
                 personal::detect(view.content, hits);
+                names::detect(view.content, hits);
+                // Last, since a fact is sensitive only if it is about someone.
+                self.claims.detect(view.content, hits);
             }
             hits.iter()
                 .for_each(|hit| sightings.note(view.content, hit));
@@ -258,6 +280,8 @@ fn kinds() -> impl Iterator<Item = &'static Kind> {
     secrets::KINDS
         .iter()
         .chain(personal::KINDS)
+        .chain(names::KINDS)
+        .chain(claims::KINDS)
         .copied()
         .chain([
             &views::DECODING_BUDGET,

@@ -169,6 +169,9 @@ async fn revoking_a_busy_agent_leaves_none_of_its_drafts_waiting() {
     .await;
     for _ in 0..3 {
         let (agent, mut writers) = (gateway.agent("bot"), JoinSet::new());
+        agent
+            .submit("website", json!({"n": rand::random::<u32>()}))
+            .await;
         for _ in 0..8 {
             let agent = agent.clone();
             writers.spawn(async move {

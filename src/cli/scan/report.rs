@@ -86,7 +86,7 @@ fn text(
         "{}:{line}:{column}: {}: {} [{kind}]",
         input::name(path),
         verdict(finding),
-        scanner.describe(kind).unwrap_or(kind)
+        scanner.explain(finding).unwrap_or(kind)
     )?;
     match scanner.where_to_rotate(kind) {
         Some(place) => writeln!(output, " · rotate: {place}"),
@@ -110,8 +110,9 @@ fn as_json(scanner: &Scanner, results: &Results) -> Value {
             "verdict": verdict(finding),
             "class": finding.class,
             "kind": finding.kind,
+            "subkind": finding.subkind,
             "level": finding.level,
-            "description": scanner.describe(&finding.kind),
+            "description": scanner.explain(finding),
             "rotate": scanner.where_to_rotate(&finding.kind),
         })
     };
@@ -149,7 +150,7 @@ fn as_sarif(scanner: &Scanner, results: &Results) -> Value {
         json!({
             "ruleId": finding.kind,
             "level": if verdict(finding) == Verdict::Block { "error" } else { "warning" },
-            "message": {"text": scanner.describe(&finding.kind).unwrap_or(&finding.kind)},
+            "message": {"text": scanner.explain(finding).unwrap_or(&finding.kind)},
             "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(path)}, "region": region}}],
         })
     };

@@ -1,7 +1,7 @@
 use serde_json::{Map, Value, json};
 
 use super::{Draw, SCANNER};
-use crate::scan::{FieldFinding, redact_json};
+use crate::scan::{FieldFinding, Level, redact_json};
 
 fn redacted(content: &Value) -> Value {
     redact_json(content, &SCANNER.scan_json(content)).0
@@ -56,7 +56,12 @@ fn a_key_or_a_naming_sibling_labels_a_value() {
     let password = Draw::new(0).human_password();
     for shape in shapes {
         assert_eq!(redacted(&shape(&password)), shape("[REDACTED:password]"));
-        assert_eq!(SCANNER.scan_json(&shape("required")), []);
+        let harmless = SCANNER.scan_json(&shape("required"));
+        assert!(
+            harmless
+                .iter()
+                .all(|found| found.finding.level == Level::Noted)
+        );
     }
     assert_eq!(
         redacted(&json!({"phone": "4155550142"})),

@@ -16,7 +16,7 @@ use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use super::{Class, Finding, Scanner};
+use super::{Class, Finding, Level, Scanner};
 
 static SCANNER: LazyLock<Scanner> = LazyLock::new(Scanner::built_in);
 
@@ -79,11 +79,12 @@ fn fold(text: &str, width: usize, line_break: &str) -> String {
         .join(line_break)
 }
 
-/// Each finding's kind, with the text it covers.
+/// The kind of each finding that would hold a draft, with the text it covers.
 fn found(text: &str) -> Vec<(String, &str)> {
     SCANNER
         .scan(text)
         .iter()
+        .filter(|finding| finding.level > Level::Noted)
         .map(|finding| (finding.kind.clone(), &text[finding.span()]))
         .collect()
 }
