@@ -64,7 +64,7 @@ fn train<'t>(texts: impl Iterator<Item = &'t Text>, lexicon: Lexicon) -> Vec<u8>
         each_word(text, lexicon, |tokens, at, is_name| {
             if is_name || features::is_candidate(&tokens[at - 1], &tokens[at]) {
                 let mut rows = Vec::new();
-                features::each(tokens, at, |row| rows.push(row));
+                features::each(lexicon, tokens, at, |row| rows.push(row));
                 examples.push(Example { rows, is_name });
             }
         });

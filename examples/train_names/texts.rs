@@ -13,7 +13,7 @@ use crate::random::Random;
 
 const SENTENCES: &str = "models/names/sentences.txt";
 /// How often each sentence is filled.
-const FILLINGS: usize = 25;
+const FILLINGS: usize = 16;
 
 #[derive(Default)]
 pub struct Text {
@@ -117,6 +117,10 @@ impl<'w> Filler<'w> {
                 }),
             ),
             (
+                "rare word",
+                list(&|e| is_thing(e) && e.get(Field::Rarity) >= 5),
+            ),
+            (
                 "word",
                 list(&|e| is_thing(e) && is_common(e) && e.get(Field::LowerCaseUse) <= 3),
             ),
@@ -144,10 +148,11 @@ impl<'w> Filler<'w> {
                 "full" => self.full_name(),
                 "given" | "Given" => self.given(),
                 "surname" | "Surname" => self.surname(),
+                "compound" => self.pick("word") + &self.pick("word").to_lowercase(),
                 _ if self.lists.contains_key(gap) => self.pick(gap),
                 _ => return Err(format!("no list for the gap {gap}")),
             };
-            if matches!(gap, "full" | "given" | "surname") {
+            if matches!(gap, "full" | "given" | "surname" | "noble") {
                 text.names.push(start..text.text.len());
             }
             rest = after;
@@ -167,6 +172,11 @@ impl<'w> Filler<'w> {
             7 => format!("{surname} {given}"),
             11 => format!("{}. {surname}", given.chars().next().unwrap_or('A')),
             12 => format!("{given} {}", self.pick("doubtful surname")),
+            13 | 14 => format!(
+                "{} {}",
+                self.pick("plain given"),
+                self.pick("common surname")
+            ),
             8..=10 => format!("{given} {}", self.pick("plain surname")),
             _ => format!("{given} {surname}"),
         }

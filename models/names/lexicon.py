@@ -20,7 +20,7 @@ SETS = ("germeval-de", "wikigold-en", "wnut17-en")
 MAX_WORDS = 530_000
 MAX_LOWER_CASE_RANK = 70_000
 UNRANKED = 1_000_000
-FOLDS, HIDDEN, EPOCHS, BATCH = 4, 96, 6, 256
+FOLDS, HIDDEN, EPOCHS, BATCH = 5, 96, 8, 256
 
 
 def from_faker(provider: str, prefixes: tuple[str, ...]) -> set[str]:
@@ -63,9 +63,10 @@ def fit(inputs: Floats, targets: Floats, weights: Floats) -> list[Floats]:
     for epoch in range(EPOCHS):
         for batch in np.array_split(random.permutation(len(inputs)), len(inputs) // BATCH):
             kept = random.random((len(batch), HIDDEN), dtype=np.float32) > 0.3
-            hidden = np.maximum(inputs[batch] @ layers[0], 0) * kept / 0.7
+            seen = inputs[batch] * (random.random(inputs.shape[1], dtype=np.float32) > 0.2) / 0.8
+            hidden = np.maximum(seen @ layers[0], 0) * kept / 0.7
             error = (logistic(hidden @ layers[1]) - targets[batch]) * weights[batch]
-            slopes = [inputs[batch].T @ (error @ layers[1].T * (hidden > 0)), hidden.T @ error]
+            slopes = [seen.T @ (error @ layers[1].T * (hidden > 0)), hidden.T @ error]
             for layer, mean, square, slope in zip(layers, means, squares, slopes, strict=True):
                 mean += 0.1 * (slope - mean)
                 square += 0.01 * (slope * slope - square)
@@ -89,6 +90,11 @@ class Lexicon:
         self.surnames = from_faker("person", ("last_name", "last_romanized", "unisex_last"))
         self.places = from_faker("address", ("cities", "city_names", "countries", "states"))
         self.shares = person_shares(data)
+        _, places, things = (
+            Path(__file__).with_name("not_people.txt").read_text("utf-8").split("\n\n")
+        )
+        self.places |= set(places.split())
+        self.shares = dict.fromkeys((places + " " + things).split(), 0.0) | self.shares
         self.ranks: dict[str, int] = {}
         for language in self.languages:
             for rank, word in enumerate(language.rows, 1):
@@ -109,24 +115,32 @@ class Lexicon:
         given, surname, place = word in self.given, word in self.surnames, word in self.places
         # A name in the sets that is on no list may be either kind of name.
         known = float(given or surname or place or not share)
-        in_text = (float(given or surname), 0.15) if share is None else (share, 1.0)
+        in_text = (float(given or surname), 0.05) if share is None else (share, 1.0)
         # Faker lists few places, so any other word in the sets may be one.
-        as_place = (place, float(place or share != 0) + 0.1)
-        return [in_text, (given, known), (surname, known), as_place]
+        as_place = (place, 0.4 if place or share != 0 else 0.04)
+        return [in_text, (given, known * 0.4), (surname, known * 0.4), as_place]
 
     def scores(self, words: list[str]) -> dict[str, list[int]]:
-        """Log-odds in 15 steps, from a network that never saw the word's own label.
+        """Log-odds in 15 steps, from networks that never saw the word's own label.
 
         Otherwise the tagger would learn to trust scores that are perfect only on its training set.
         """
         taught = self.given | self.surnames | self.places | set(self.shares)
-        scores: dict[str, list[int]] = {}
+        networks = []
         for held_out in range(FOLDS):
             train = sorted(w for w in taught if w in self.ranks and fold(w) != held_out)
             lessons = np.array([self.lesson(word) for word in train], dtype=np.float32)
-            first, second = fit(self.inputs(train), lessons[:, :, 0], lessons[:, :, 1])
-            rest = [word for word in words if word in self.ranks and fold(word) == held_out]
-            odds = np.maximum(self.inputs(rest) @ first, 0) @ second
+            networks.append(fit(self.inputs(train), lessons[:, :, 0], lessons[:, :, 1]))
+        known = [word for word in words if word in self.ranks]
+        scores: dict[str, list[int]] = {}
+        for start in range(0, len(known), 4096):
+            rest = known[start : start + 4096]
+            inputs = self.inputs(rest)
+            votes = np.array([np.maximum(inputs @ first, 0) @ second for first, second in networks])
+            odds = votes.mean(axis=0)
+            for at, word in enumerate(rest):
+                if word in taught:
+                    odds[at] = votes[fold(word), at]
             steps = (odds * 1.25 + 10).round().clip(1, 15).astype(int).tolist()
             scores.update(zip(rest, steps, strict=True))
         return scores

@@ -155,6 +155,7 @@ pub fn is_institution(word: &str) -> bool {
             | "Hospital"
             | "Museum"
             | "Airport"
+            | "Saal"
             | "Stadion"
             | "Stadium"
             | "Center"
@@ -172,6 +173,35 @@ pub fn is_institution(word: &str) -> bool {
             | "Avenue"
             | "Boulevard"
             | "Square"
+    )
+}
+
+/// Whether the name after this word is that of a venue or a saint.
+pub fn is_venue(word: &str) -> bool {
+    matches!(
+        word,
+        "Hotel" | "Raum" | "Konferenzraum" | "Saal" | "Schloss" | "Flughafen" | "Sankt" | "San"
+    )
+}
+
+/// Whether this word makes a street of the name before it, if a house number follows.
+pub fn is_street(word: &str) -> bool {
+    matches!(word, "Platz" | "Weg" | "Ring" | "Damm" | "Ufer")
+}
+
+/// Whether this word stands where a form or a template leaves room for a surname.
+pub fn is_placeholder(word: &str) -> bool {
+    matches!(
+        word,
+        "Name"
+            | "Nachname"
+            | "Vorname"
+            | "Lastname"
+            | "Surname"
+            | "Divers"
+            | "XY"
+            | "XYZ"
+            | "Muster"
     )
 }
 

@@ -1,6 +1,6 @@
 //! What the tagger sees of a word and its neighbours. The trainer shares this file.
 
-use super::lexicon::{Field, hash, mix};
+use super::lexicon::{Field, Lexicon, hash, mix};
 use super::token::{Shape, Token};
 
 /// How many tokens on each side count.
@@ -23,7 +23,7 @@ pub fn is_candidate(before: &Token, token: &Token) -> bool {
 }
 
 /// Calls `row` for each feature of `tokens[at]`, which needs [`REACH`] tokens on each side.
-pub fn each(tokens: &[Token], at: usize, mut row: impl FnMut(usize)) {
+pub fn each(lexicon: Lexicon, tokens: &[Token], at: usize, mut row: impl FnMut(usize)) {
     let mut feature = |slot: usize, value: u64| row(mix(value, slot as u64) as usize % ROWS);
     for (place, token) in tokens[at - REACH..=at + REACH].iter().enumerate() {
         let mut feature = |slot: usize, value| feature(place * 32 + slot, value);
@@ -36,7 +36,7 @@ pub fn each(tokens: &[Token], at: usize, mut row: impl FnMut(usize)) {
         // Learning rare words by heart would only crowd the table.
         let is_common = match field(Field::Rarity) {
             0 => !token.has_capital() && token.shape != Shape::Lower,
-            rarity => rarity <= 2,
+            rarity => rarity <= 4,
         };
         if distance < REACH && is_common {
             feature(1, token.hash);
@@ -65,6 +65,14 @@ pub fn each(tokens: &[Token], at: usize, mut row: impl FnMut(usize)) {
             }
         }
         if distance == 0 {
+            let person = field(Field::Person);
+            feature(22, person.div_ceil(2));
+            feature(23, person >> 1 << 8 | field(Field::Place) >> 1);
+            feature(24, person >> 1 << 8 | field(Field::Rarity));
+            feature(
+                25,
+                field(Field::Given) >> 1 << 8 | field(Field::Surname) >> 1,
+            );
             let word = token.text;
             let last = |count| {
                 word.char_indices()
@@ -76,6 +84,25 @@ pub fn each(tokens: &[Token], at: usize, mut row: impl FnMut(usize)) {
             feature(13, word.len().min(16) as u64);
             if field(Field::Person) == 0 {
                 feature(14, hash(last(2)));
+                feature(17, hash(last(3)));
+            }
+            // A rare word is often a compound, and its end says what it is: `Früh|dienst`.
+            if matches!(field(Field::Rarity), 0 | 5..) {
+                let ends = word.char_indices().skip(3).map(|(at, _)| &word[at..]);
+                let head = ends
+                    .take_while(|end| end.len() >= 4)
+                    .map(|end| (end.len(), lexicon.get(hash(end), true)))
+                    .find(|(_, head)| (1..=4).contains(&head.get(Field::Rarity)));
+                if let Some((length, head)) = head {
+                    feature(18, head.get(Field::Person) >> 1 << 8 | length.min(7) as u64);
+                    feature(19, head.get(Field::GermanCluster) >> 4);
+                }
+            }
+            // A genitive is rarer than its name, and less well known.
+            if let Some(stem) = word.strip_suffix('s') {
+                let stem = lexicon.get(hash(stem), true);
+                feature(20, stem.get(Field::Person));
+                feature(21, stem.get(Field::Place));
             }
         }
     }

@@ -52,6 +52,8 @@ impl Reader<'_> {
                 "Co" | "Söhne" | "Sohn" | "Sons" | "Partner" | "Cie"
             ) || cues::is_institution(self.tokens[end + 2].text));
         has_partners
+            || cues::is_venue(self.tokens[start - 1].text)
+            || cues::is_street(next.text) && self.tokens[end + 1].shape == Shape::Code
             || cues::is_institution(next.text)
             || cues::is_institution(last.text)
             || name.identifies && cues::is_namesake(&self.tokens[start..end])
@@ -73,7 +75,11 @@ impl Reader<'_> {
                 is_candidate(&self.tokens[at - 1], token) && self.odds(at) > START
             }
         };
-        if !is_name || cues::title(token.text).is_some() || self.is_in_code(at) {
+        if !is_name
+            || cues::title(token.text).is_some()
+            || cues::is_placeholder(token.text)
+            || self.is_in_code(at)
+        {
             return None;
         }
         let mut end = at + 1;
@@ -114,11 +120,12 @@ impl Reader<'_> {
             }
         }
         let (token, first) = (&self.tokens[at], self.tokens[end].text);
-        // These are everyday German words too: `Jonas von Siemens`, `weil Anna der Lena hilft`.
         let least = match first {
+            "van" if self.is_given_name(end - 1) => f32::MIN,
+            _ if is_plain_noun(token.entry) => 2.0,
             _ if at == end && self.is_given_name(end - 1) => START - 1.0,
             _ if at == end => START,
-            "van" if self.is_given_name(end - 1) => f32::MIN,
+            // These are everyday German words too: `Jonas von Siemens`, `weil Anna der Lena hilft`.
             "der" | "den" => return None,
             "von" | "zu" | "da" | "bin" if self.is_given_name(at) => return None,
             "von" | "zu" | "da" | "bin" => 0.5,
@@ -237,6 +244,11 @@ impl Reader<'_> {
     fn odds(&self, at: usize) -> f32 {
         self.tagger.odds(self.tokens, at)
     }
+}
+
+/// German capitalises nouns, and puts them right after names: `dann macht Sven Inventur`.
+fn is_plain_noun(entry: Entry) -> bool {
+    (1..=6).contains(&entry.get(Field::Person)) && entry.get(Field::Listed) == 0
 }
 
 fn is_surname(entry: Entry) -> bool {

@@ -28,7 +28,7 @@ impl<'m> Tagger<'m> {
     /// The log-odds that `tokens[at]` is part of a name.
     pub fn odds(&self, tokens: &[Token], at: usize) -> f32 {
         let mut sums = [0_i16; WIDTH];
-        features::each(tokens, at, |row| {
+        features::each(self.lexicon, tokens, at, |row| {
             for (sum, weight) in sums.iter_mut().zip(self.rows[row]) {
                 *sum += i16::from(weight.cast_signed());
             }

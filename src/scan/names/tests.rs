@@ -29,8 +29,10 @@ fn full_names_are_certain() {
             "Die Reklamation von [Sabine Krüger] ist noch offen.",
             "[Emre Çelik] und [Agnieszka Nowak] fangen im März an.",
             "Gestern rief [Karl-Heinz Meyer-Landau] an.",
+            "Unterschrieben hat [Friederike von Arnim].",
             "Freigabe durch [T. Brandstätter] erfolgt.",
             "Der Schlüssel liegt bei [Urs Zgraggen].",
+            "Neu im Lager ist [Tran Van Minh].",
             "Das Muster ging an [Petra Fuchs].",
             "Escalated by [Siobhan O'Connor] this morning.",
             "We refunded [Rajesh K. Venkataraman]'s order.",
@@ -87,6 +89,9 @@ fn things_named_like_people_hold_nothing() {
             "Die Robert Bosch GmbH und die Adolf Würth GmbH & Co. KG stellen aus.",
             "Hugo Boss, Dr. Oetker und Julius Bär sind Referenzkunden.",
             "Wir ziehen in die Konrad-Adenauer-Straße, nahe der Rosa Luxemburg Straße.",
+            "Das Hotel Maria Theresia liegt am Willy Brandt Platz 3.",
+            "Die Vorlage beginnt mit Hallo Herr Nachname.",
+            "Ab Montag macht Sven Inventur.",
             "Meet at Martin Luther King Boulevard.",
             "Abflug ab St. Gallen, weiter nach San Jose.",
             "Als Frau Karriere machen: unser Vortrag am Fr. Nachmittag.",
@@ -97,6 +102,7 @@ fn things_named_like_people_hold_nothing() {
             "Hallo Anna, Peter und Jonas",
             "Run MS Teams on the Mac Mini.",
             "will mark the bill as paid, max two days",
+            "Heute hat Felix Spätdienst und Laura Frühdienst.",
         ],
     );
 }
