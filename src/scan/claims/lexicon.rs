@@ -12,8 +12,8 @@ use super::words::{Words, fold};
 
 /// How many bytes of a stem or an ending are its key.
 const AFFIX: usize = 5;
-/// How many words `..` may skip.
-const MAX_GAP: usize = 4;
+/// How many words a gap may skip. The long one spans the two parts of a German verb.
+const GAPS: [(&str, isize); 2] = [("..", 4), ("...", 10)];
 const FILTER_BITS: u32 = 17;
 
 /// A phrase that was found.
@@ -47,7 +47,7 @@ struct Choice {
 
 enum Slot {
     Choices(Range<usize>),
-    Gap,
+    Gap(isize),
 }
 
 struct Phrase {
@@ -82,8 +82,8 @@ impl Lexicon {
     pub fn add(&mut self, concept: Concept, phrase: &str) -> Option<()> {
         let first_slot = self.slots.len();
         for slot in phrase.trim_start_matches('<').split_ascii_whitespace() {
-            if slot == ".." {
-                self.slots.push(Slot::Gap);
+            if let Some(&(_, most)) = GAPS.iter().find(|(sign, _)| *sign == slot) {
+                self.slots.push(Slot::Gap(most));
                 continue;
             }
             let first_choice = self.choices.len();
@@ -217,11 +217,14 @@ impl Lexicon {
         step: isize,
     ) -> Option<usize> {
         while let Some(slot) = slots.next() {
-            let Slot::Choices(choices) = slot else {
-                return (0..=MAX_GAP as isize).find_map(|skipped| {
-                    let from = at.checked_add_signed(skipped * step)?;
-                    self.follow(slots.clone(), words, from, step)
-                });
+            let choices = match slot {
+                Slot::Choices(choices) => choices,
+                Slot::Gap(most) => {
+                    return (0..=*most).find_map(|skipped| {
+                        let from = at.checked_add_signed(skipped * step)?;
+                        self.follow(slots.clone(), words, from, step)
+                    });
+                }
             };
             at = at.checked_add_signed(step)?;
             let mut choices = self.choices[choices.clone()].iter();
