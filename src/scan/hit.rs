@@ -63,7 +63,8 @@ impl Hit<'_> {
     fn weight(&self) -> (bool, bool, bool, Level, Evidence, usize) {
         let is_proof = self.evidence == Evidence::Shape && self.level == Level::Certain;
         (
-            self.evidence == Evidence::Registered,
+            // These decide who may allow or approve a finding, so they must name it.
+            self.evidence == Evidence::Registered || self.kind.starts_with("sensitive."),
             is_proof,
             self.evidence == Evidence::Rating,
             self.level,

@@ -89,10 +89,11 @@ impl Scanner {
             reports_links: false,
             registry: None,
             fingerprint: hash(
-                blake3::hash(names::MODEL).into(),
+                [0; 32],
                 texts.chain([
                     vocabulary::SOURCE,
                     personal::SOURCE,
+                    names::NAMESAKE_LIST,
                     env!("CARGO_PKG_VERSION"),
                 ]),
             ),
@@ -152,7 +153,8 @@ impl Scanner {
 
     /// A hash of the rules and the crate version. It changes when verdicts may.
     pub fn fingerprint(&self) -> [u8; 32] {
-        self.fingerprint
+        // The model is hashed only here, so that a scan loads no more of it than it reads.
+        blake3::keyed_hash(&self.fingerprint, names::MODEL).into()
     }
 
     /// Every kind that this scanner can report, as `kind` or `kind.subkind`, with its class.

@@ -272,3 +272,67 @@ async fn a_destinations_exceptions_do_not_reach_its_more_public_channels() {
         "verified"
     );
 }
+
+#[tokio::test]
+async fn names_facts_money_and_statements_get_their_tiers() {
+    let more = "destinations.notes.policy.allowed_values = ['Jana Brückner']\ncompany.brands = ['Kornblum']";
+    let gateway = Site::new(&format!("{FOLDERS}\n{more}")).start().await;
+    let agent = gateway.agent("bot");
+    for (destination, text, tier, reasons) in [
+        (
+            "notes",
+            "Ich habe mit Thomas über den Import gesprochen.",
+            "R2",
+            json!([]),
+        ),
+        (
+            "notes",
+            "Bitte Frau Schäfer zurückrufen.",
+            "R3",
+            json!(["personal_data"]),
+        ),
+        (
+            "notes",
+            "Jana Brueckner übernimmt das Ticket.",
+            "R2",
+            json!([]),
+        ),
+        (
+            "notes",
+            "Jana Brückner hat Parkinson.",
+            "R3",
+            json!(["personal_data"]),
+        ),
+        (
+            "website",
+            "Thomas hat Diabetes.",
+            "R4",
+            json!(["special_category", "public_audience"]),
+        ),
+        (
+            "notes",
+            "Wir erstatten Ihnen den vollen Betrag von 480 Euro.",
+            "R4",
+            json!(["financial_commitment"]),
+        ),
+        (
+            "notes",
+            "Kornblum garantiert seinen Kunden eine Verfügbarkeit von 100 %.",
+            "R3",
+            json!(["brand_statement"]),
+        ),
+    ] {
+        let draft = agent.publish(destination, json!({"text": text})).await;
+        assert_eq!(
+            (&draft["tier"], &draft["reasons"]),
+            (&json!(tier), &reasons),
+            "{text}"
+        );
+    }
+    let export = gateway.site.run(&["export", "flows"]);
+    assert!(
+        export.contains(";person: 1;allow;")
+            && export.contains("art9_health: 1, person: 1, sensitive: 1"),
+        "{export}"
+    );
+}

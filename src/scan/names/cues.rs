@@ -205,9 +205,11 @@ pub fn is_placeholder(word: &str) -> bool {
     )
 }
 
+pub const NAMESAKE_LIST: &str = include_str!("namesakes.txt");
+
 /// The lines of `namesakes.txt`, each as one hash.
 static NAMESAKES: LazyLock<FxHashSet<u64>> = LazyLock::new(|| {
-    let lines = include_str!("namesakes.txt").lines();
+    let lines = NAMESAKE_LIST.lines();
     lines
         .filter(|line| !line.starts_with('#'))
         .map(|line| line.split(' ').map(hash).fold(0, mix))

@@ -9,6 +9,7 @@ mod tagger;
 mod tests;
 mod token;
 
+pub use self::cues::NAMESAKE_LIST;
 use self::reader::{MARGIN, Reader};
 use self::tagger::Tagger;
 use self::token::{Token, Tokens};
