@@ -11,6 +11,7 @@ RUN apt-get update \
  && useradd --system --uid 10001 pubgate \
  && install -d -o pubgate -m 700 /var/lib/pubgate
 COPY --from=build /src/target/release/pubgate /usr/local/bin/
+COPY LICENSE NOTICE /usr/share/doc/pubgate/
 USER pubgate
 ENV PUBGATE_DATA_DIR=/var/lib/pubgate PUBGATE_LISTEN=0.0.0.0:8080
 VOLUME /var/lib/pubgate
