@@ -11,6 +11,9 @@ use crate::draft::{Action, Tier, Verdict};
 use crate::policy::{Case, Reason, Rules, Ruling, reason_for};
 use crate::scan::{Class, FieldFinding, Scanner, redact_json, redact_text};
 
+/// Taking something out can make its neighbour stand out, but not for ever.
+const MOST_REDACTIONS: usize = 4;
+
 pub struct Assessor<'a> {
     pub config: &'a Config,
     pub destinations: &'a BTreeMap<String, Destination>,
@@ -35,23 +38,34 @@ impl Assessor<'_> {
     /// `earlier` is the tier under former rules.
     pub fn assess(&self, route: &Route<'_>, action: &Action, earlier: Option<Tier>) -> Assessment {
         let (mut ruling, audience, mut findings) = self.rule(route, action);
-        let mut redacted = None;
-        if ruling.tier().verdict() != Verdict::Block && findings.iter().any(|found| found.redacted)
-        {
-            findings.retain(|found| found.redacted);
-            let (content, removed) = redact_json(&action.content, &findings);
-            // What is sent is what was scanned, so the redacted text is judged in its own right.
-            let rest = redacted.insert(Action {
-                content,
-                ..action.clone()
-            });
-            (ruling, _, findings) = self.rule(route, rest);
-            if findings.iter().any(|found| found.redacted) {
+        let (mut redacted, mut removed) = (None::<Action>, Vec::new());
+        for round in 0.. {
+            if ruling.tier().verdict() == Verdict::Block
+                || !findings.iter().any(|found| found.redacted)
+            {
+                break;
+            } else if round == MOST_REDACTIONS {
                 ruling.add(Reason::ForbiddenByPolicy);
+                break;
             }
-            if ruling.tier().verdict() != Verdict::Block {
-                findings.extend(removed);
-            }
+            findings.retain(|found| found.redacted);
+            let (content, mut taken) =
+                redact_json(&redacted.as_ref().unwrap_or(action).content, &findings);
+            removed.append(&mut taken);
+            // What is sent is what was scanned, so the redacted text is judged in its own right. What
+            // held it before still does: a fact about someone outlives their name.
+            let (again, _, found) = self.rule(
+                route,
+                redacted.insert(Action {
+                    content,
+                    ..action.clone()
+                }),
+            );
+            ruling.absorb(again);
+            findings = found;
+        }
+        if ruling.tier().verdict() != Verdict::Block {
+            findings.extend(removed);
         }
         // Looser rules do not send what a person was asked about.
         if ruling.tier().verdict() == Verdict::Allow

@@ -106,6 +106,10 @@ impl Ruling {
         self.0.entry(reason).or_default();
     }
 
+    pub fn absorb(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
     pub fn tier(&self) -> Tier {
         self.0
             .keys()

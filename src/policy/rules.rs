@@ -9,6 +9,8 @@ use crate::scan::{Class, DECODING_BUDGET, Finding, LINK, Level, Scanner};
 /// Stands for the secrets that go to review. `secret` means all of them.
 const DOUBTFUL_SECRET: &str = "doubtful_secret";
 
+const SENSITIVE: &str = "sensitive";
+
 /// From the most lenient to the strictest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "snake_case")]
@@ -167,7 +169,9 @@ fn may_apply(effect: Effect, finding: &Finding) -> bool {
     match (finding.class, finding.level) {
         _ if finding.kind == DECODING_BUDGET => false,
         (Class::Secret, Level::Certain) => matches!(effect, Effect::Redact | Effect::Block),
-        // A lone first name holds nothing.
+        // Its span covers the telling words, and the rest of the sentence would still give it away.
+        _ if finding.kind == SENSITIVE => effect != Effect::Redact,
+        // A lone name holds nothing.
         (Class::Personal, Level::Noted) => effect == Effect::Redact,
         _ => true,
     }
@@ -175,6 +179,7 @@ fn may_apply(effect: Effect, finding: &Finding) -> bool {
 
 /// Refuses entries that would have no effect, or not the one they seem to have.
 pub fn check(config: &Config, scanner: &Scanner) -> Result<(), String> {
+    let limits_links = config.limits_links();
     let agents = config
         .agents
         .iter()
@@ -194,7 +199,7 @@ pub fn check(config: &Config, scanner: &Scanner) -> Result<(), String> {
             may_allow: true,
         };
         for (effect, selector) in table.entries() {
-            if let Some(problem) = problem_with(effect, selector, &table, scanner) {
+            if let Some(problem) = problem_with(effect, selector, &table, scanner, limits_links) {
                 return Err(format!("{}: `{selector}` {problem}", table.key(effect)));
             }
         }
@@ -215,6 +220,7 @@ fn problem_with(
     selector: &str,
     table: &Table<'_>,
     scanner: &Scanner,
+    limits_links: bool,
 ) -> Option<String> {
     let kinds = || {
         scanner
@@ -235,6 +241,13 @@ fn problem_with(
         }
         _ if selector == DECODING_BUDGET => {
             "is always blocked, since nobody could read it; remove it".into()
+        }
+        _ if effect == Effect::Redact && selector.starts_with(SENSITIVE) => {
+            "cannot be redacted, since the rest of a sentence gives it away; review or block it"
+                .into()
+        }
+        _ if selector == LINK && !limits_links => {
+            "names links to unlisted hosts; add `link_hosts`, which may be empty".into()
         }
         None if selector == DOUBTFUL_SECRET => return None,
         None => format!(

@@ -56,19 +56,14 @@ pub fn covers(entry: &str, finding: &Finding, text: &str) -> bool {
             None => entry.eq_ignore_ascii_case(text),
         },
         // `+49 30 …`, `0049 (0)30 …` and `030 …` are one number.
-        "phone" => {
-            let [entry, text] = [entry, text].map(|number| {
-                normalised(&number.replace("(0)", ""))
-                    .trim_start_matches('0')
-                    .to_owned()
-            });
-            let (long, short) = if entry.len() < text.len() {
-                (text, entry)
-            } else {
-                (entry, text)
-            };
-            long.ends_with(&short) && long.len() - short.len() <= 3
-        }
+        "phone" => match [entry, text].map(phone_number) {
+            [(true, full), (false, national)] | [(false, national), (true, full)] => {
+                full.strip_suffix(&national).is_some_and(|code| {
+                    code == "1" || code.len() == 2 && !code.starts_with('1') || code == "423"
+                })
+            }
+            [entry, text] => entry == text,
+        },
         // The street may be found apart from the town.
         "address" => {
             let words = |address: &str| -> Vec<_> {
@@ -84,6 +79,15 @@ pub fn covers(entry: &str, finding: &Finding, text: &str) -> bool {
         }
         _ => normalised(entry) == normalised(text),
     }
+}
+
+/// Whether it has a country code, and its digits without leading zeros.
+fn phone_number(written: &str) -> (bool, String) {
+    let digits = normalised(&written.replace("(0)", ""));
+    (
+        written.contains('+') || digits.starts_with("00"),
+        digits.trim_start_matches('0').to_owned(),
+    )
 }
 
 /// Whether a link as it is written names `host`. One that hides its host in escapes names none.
@@ -104,8 +108,14 @@ pub fn leads_to(link: &str, host: &str) -> bool {
         .filter(|(_, port)| port.parse::<u16>().is_ok())
         .map_or(authority, |(name, _)| name);
     let host = host.to_lowercase();
-    name.chars()
-        .all(|c| c.is_alphanumeric() || "-.".contains(c))
+    let goes_on = address
+        .split_whitespace()
+        .skip(1)
+        .any(|rest| rest.starts_with(['.', '@']));
+    !goes_on
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-.".contains(c))
         && match host.strip_prefix("*.") {
             Some(parent) => name
                 .strip_suffix(parent)

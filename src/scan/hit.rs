@@ -54,7 +54,20 @@ pub struct Hit<'k> {
     pub span: Range<usize>,
 }
 
-impl Hit<'_> {
+impl<'k> Hit<'k> {
+    /// Hits merge only within a group. Policy tells other findings apart by kind, and one stretch
+    /// of base64 can hold several.
+    fn group(&self) -> (Class, &'k str) {
+        (
+            self.class,
+            if self.class == Class::Secret {
+                ""
+            } else {
+                self.kind
+            },
+        )
+    }
+
     /// Whether the same value would go unnoticed without its surroundings.
     pub fn is_contextual_secret(&self) -> bool {
         self.class == Class::Secret && self.evidence < Evidence::Shape
@@ -63,8 +76,7 @@ impl Hit<'_> {
     fn weight(&self) -> (bool, bool, bool, Level, Evidence, usize) {
         let is_proof = self.evidence == Evidence::Shape && self.level == Level::Certain;
         (
-            // These decide who may allow or approve a finding, so they must name it.
-            self.evidence == Evidence::Registered || self.kind.starts_with("sensitive."),
+            self.evidence == Evidence::Registered,
             is_proof,
             self.evidence == Evidence::Rating,
             self.level,
@@ -74,10 +86,10 @@ impl Hit<'_> {
     }
 }
 
-/// Sorts hits into findings. Overlapping hits of one class are one value seen by several
+/// Sorts hits into findings. Overlapping hits of one group are one value seen by several
 /// detectors or in several views: the finding covers them all, and the weightiest names it.
 pub fn settle(mut hits: Vec<Hit>) -> Vec<Finding> {
-    hits.sort_by_key(|hit| (hit.class, hit.span.start, Reverse(hit.span.end)));
+    hits.sort_by_key(|hit| (hit.group(), hit.span.start, Reverse(hit.span.end)));
     let mut merged: Vec<(Range<usize>, Hit)> = Vec::new();
     // Where the first self-evident secret in the current finding ends.
     let mut first_end = usize::MAX;
@@ -91,7 +103,7 @@ pub fn settle(mut hits: Vec<Hit>) -> Vec<Finding> {
         let mut span = hit.span.clone();
         if let Some((last, best)) = merged
             .last_mut()
-            .filter(|(last, best)| best.class == hit.class && span.start < last.end)
+            .filter(|(last, best)| best.group() == hit.group() && span.start < last.end)
         {
             span.end = span.end.max(last.end);
             // Two keys on neighbouring lines also match as one folded key. Each must be rotated.
@@ -109,19 +121,39 @@ pub fn settle(mut hits: Vec<Hit>) -> Vec<Finding> {
         merged.push((span, hit));
     }
 
-    let of_class = |class| merged.iter().filter(move |(_, hit)| hit.class == class);
-    let secrets: Vec<_> = of_class(Class::Secret).map(|(span, _)| span).collect();
-    let is_superseded = |span: &Range<usize>, hit: &Hit| {
-        let next = secrets.partition_point(|secret| secret.end <= span.start);
-        secrets
-            .get(next)
-            .is_some_and(|secret| match (hit.class, hit.level) {
-                // A `.env` fragment stands in for a secret that may have been missed.
-                (Class::Other, Level::Doubtful) => secret.start < span.end,
-                // Digits and `@` inside a secret are nobody's number or address.
-                (Class::Personal, _) => secret.start <= span.start && span.end <= secret.end,
-                _ => false,
-            })
+    let spans_of = |wanted: fn(&Hit) -> bool| {
+        let mut spans: Vec<_> = merged
+            .iter()
+            .filter(|(_, hit)| wanted(hit))
+            .map(|(span, _)| span)
+            .collect();
+        spans.sort_by_key(|span| span.start);
+        spans
+    };
+    let secrets = spans_of(|hit| hit.class == Class::Secret);
+    let certain_secrets = spans_of(|hit| hit.class == Class::Secret && hit.level == Level::Certain);
+    let fixed_forms = spans_of(|hit| {
+        hit.class == Class::Personal && hit.evidence == Evidence::Shape && hit.kind != "phone"
+    });
+    let around = |spans: &[&Range<usize>], inner: &Range<usize>| {
+        let last = spans
+            .partition_point(|span| span.start <= inner.start)
+            .checked_sub(1)?;
+        (inner.end <= spans[last].end).then(|| spans[last].len())
+    };
+    let is_superseded = |span: &Range<usize>, hit: &Hit| match (hit.class, hit.level) {
+        // A `.env` fragment stands in for a secret that may have been missed.
+        (Class::Other, Level::Doubtful) => secrets
+            .get(secrets.partition_point(|secret| secret.end <= span.start))
+            .is_some_and(|secret| secret.start < span.end),
+        // Digits and `@` inside a secret are nobody's number or address. Nor is a street's name a
+        // person, or a part of an IBAN a phone number.
+        (Class::Personal, _) => {
+            let is_part = matches!(hit.kind, "person" | "phone")
+                && around(&fixed_forms, span) > Some(span.len());
+            is_part || around(&certain_secrets, span).is_some()
+        }
+        _ => false,
     };
 
     let mut findings: Vec<_> = merged
@@ -139,6 +171,7 @@ pub fn settle(mut hits: Vec<Hit>) -> Vec<Finding> {
             end: span.end,
         })
         .collect();
+    // Stable, so that findings on one span stay in the order of their kinds.
     findings.sort_by_key(|finding| (finding.start, finding.end, finding.class));
     findings
 }

@@ -35,7 +35,12 @@ const MENTIONS: [&str; 8] = [
 
 /// With a scheme, without one in an attribute, or bare as Slack links it by itself.
 static LINKS: LazyLock<Regex> = LazyLock::new(|| {
-    let authority = r#"[^\s/\\?\#"'<>|()\[\]`*]+"#;
+    // A browser reads all before an `@` as a login, and drops a line break inside an address.
+    let (login, host) = (
+        r#"(?:[^\s/\\?\#"<>|]{0,256}@)?"#,
+        r#"[^\s/\\?\#"'<>|()\[\]`*]+"#,
+    );
+    let authority = format!(r"{login}{host}(?:[\t\r\n]+[.@]{host})?");
     let bare = r"(?-u:\b)(?:[a-z0-9-]{1,63}\.){1,8}(?:com|net|org|info|io|ai|app|dev|co|me|eu|de|at|ch|uk|xyz|ly|ru|cn)";
     let pattern = format!(
         r#"(?i)((?:https?:|ftp:)[/\\]*{authority})|["'(=]([/\\]{{2}}{authority})|(?-u:\b)(www\.{authority})|(?:^|[^@\w.-])({bare})(?:$|[^\w@.-]|\.(?:\s|$))"#

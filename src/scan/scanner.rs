@@ -115,10 +115,7 @@ impl Scanner {
         Ok(Self {
             patterns: Arc::new(Patterns::load(rules, self.kinds().map(|(id, _)| id))?),
             block_list: Arc::new(BlockList::load(block_lists)?),
-            embargoed: Arc::new(BlockList::load(&[RuleFile {
-                name: "company.embargoed",
-                text: &embargoed.join("\n"),
-            }])?),
+            embargoed: Arc::new(BlockList::of("company.embargoed", embargoed)?),
             claims: Arc::new(Claims::new(brands, competitors)),
             reports_links,
             fingerprint: hash(
@@ -141,7 +138,7 @@ impl Scanner {
         }
     }
 
-    /// Everything found in a text, by position. Findings of one class never overlap.
+    /// Everything found in a text, by position. Secrets never overlap, nor do findings of one kind.
     pub fn scan(&self, text: &str) -> Vec<Finding> {
         self.scan_within(text, Scope::Everything)
     }

@@ -1,5 +1,6 @@
 //! Policy in the config file.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::support::gateway::FOLDERS;
@@ -71,9 +72,13 @@ fn allowed_values_match_as_people_write_them_and_nothing_near_them() {
         verdicts(
             policy,
             "notes",
-            &["eva.huber@nichtfirma.example", "Tel. 040 44031287"]
+            &[
+                "eva.huber@nichtfirma.example",
+                "Tel. 040 44031287",
+                "Tel. 0171 3044031287"
+            ]
         ),
-        ["personal_data, by default"; 2]
+        ["personal_data, by default"; 3]
     );
 }
 
@@ -95,6 +100,8 @@ fn links_are_limited_to_the_listed_hosts_however_they_are_written() {
         "<img src='//other.example/x.png'>",
         "<a href=\"https&#58;//other.example\">x</a>",
         "auf other.com/x",
+        "https://firma.de'@other.example/",
+        "<a href=\"https://firma.de\n.other.example/\">x</a>",
     ] {
         assert!(
             verdicts(policy, "notes", &[link])[0].contains("unlisted_link"),
@@ -105,10 +112,37 @@ fn links_are_limited_to_the_listed_hosts_however_they_are_written() {
 }
 
 #[test]
+fn an_allowed_or_redacted_finding_carries_no_other_out() {
+    let encoded = BASE64_STANDARD.encode(format!("{EMAIL} Konto {IBAN}"));
+    let (policy, card) = (
+        "policy = { allow = ['email', 'phone'], block = ['iban', 'card'] }",
+        "4539 1488 0343 6467",
+    );
+    let texts = [
+        encoded,
+        format!("Kunde 88213 {card}"),
+        format!("Tel. 0171 2938475 {card}"),
+    ];
+    assert_eq!(
+        verdicts(policy, "notes", &texts.each_ref().map(String::as_str)),
+        ["forbidden_by_policy, by policy.block"; 3]
+    );
+
+    let facts = [
+        "Anna Berger (Einkauf, Raum 12) hat Diabetes.",
+        "Anna Berger hat Krebs.",
+    ];
+    assert_eq!(
+        verdicts("policy.redact = ['personal']", "notes", &facts),
+        ["personal_data, by default"; 2]
+    );
+}
+
+#[test]
 fn an_embargoed_term_is_a_statement() {
     assert_eq!(
         verdicts(
-            "company.embargoed = ['Serie B']",
+            "company.embargoed = ['#Serie B']",
             "notes",
             &["Die SERIE-B steht."]
         ),
@@ -152,6 +186,8 @@ async fn an_entry_that_cannot_work_stops_the_start() {
             "two lists",
         ),
         ("policy.link_hosts = ['https://firma.de']", "is not a host"),
+        ("policy.block = ['link']", "add `link_hosts`"),
+        ("policy.redact = ['sensitive.salary']", "cannot be redacted"),
         ("policy.alow = []", "Did you mean `allow`?"),
     ] {
         let message = Site::trial()

@@ -56,19 +56,29 @@ impl BlockList {
                     line: index + 1,
                     problem: problem.to_owned(),
                 };
-                list.add(line.trim()).map_err(error)?;
+                let term = line.split_once(" #").map_or(line, |(term, _)| term).trim();
+                if !term.is_empty() && !term.starts_with('#') {
+                    list.add(term).map_err(error)?;
+                }
             }
         }
         Ok(list)
     }
 
-    fn add(&mut self, line: &str) -> Result<(), &'static str> {
-        let line = line
-            .split_once(" #")
-            .map_or(line, |(term, _)| term.trim_end());
-        if line.is_empty() || line.starts_with('#') {
-            return Ok(());
+    /// From a list in the config, where `#` starts no comment. An error's line is the term's number.
+    pub fn of(key: &str, terms: &[String]) -> Result<Self, RuleError> {
+        let mut list = Self::default();
+        for (line, term) in (1..).zip(terms) {
+            list.add(term.trim()).map_err(|problem| RuleError {
+                file: key.to_owned(),
+                line,
+                problem: problem.to_owned(),
+            })?;
         }
+        Ok(list)
+    }
+
+    fn add(&mut self, line: &str) -> Result<(), &'static str> {
         let line = line.trim_matches(is_quote);
         // `*.corp.example` is found by its whole words `corp.example`.
         let line = line.strip_prefix("*.").unwrap_or(line);

@@ -1,8 +1,11 @@
 //! Payment card numbers: a scheme's prefix and length, and the Luhn digit.
 
+use std::ops::Range;
+
 use super::number::{Cue, Number};
 use crate::scan::finding::{Class, Level};
 use crate::scan::hit::{Evidence, Hit, Kind};
+use crate::scan::text::{byte_at, byte_before, run_start};
 
 pub const CARD: Kind = Kind {
     id: "card",
@@ -34,11 +37,25 @@ pub fn in_number(number: &Number) -> Option<Hit<'static>> {
         Some(Cue::Card) => Level::Certain,
         Some(Cue::Id) => return None,
         Some(Cue::Number) if count == 1 => return None,
-        _ if count > 1 && number.follows_digits() => return None,
+        _ if count > 1 && continues_a_row(number) => return None,
         _ if count > 1 => Level::Certain,
         _ => Level::Doubtful,
     };
     Some(CARD.at(number.groups[0].start..number.span(count).end, level))
+}
+
+/// Whether the groups are the tail of a longer row of such groups, as in an account number.
+fn continues_a_row(number: &Number) -> bool {
+    let before = number.start.saturating_sub(1);
+    number.follows_digits()
+        && before - run_start(number.text, before, 5, |byte| byte.is_ascii_digit()) <= 4
+}
+
+/// A card that starts in `span`, which a phone number before it has run into.
+pub fn starting_within(text: &str, span: Range<usize>) -> Option<Hit<'static>> {
+    let mut starts =
+        span.filter(|&at| byte_before(text, at) == b' ' && byte_at(text, at).is_ascii_digit());
+    starts.find_map(|at| in_number(&Number::at(text, at)?))
 }
 
 fn is_issued(digits: &str) -> bool {

@@ -52,7 +52,12 @@ pub fn detect(text: &str, hits: &mut Vec<Hit>) {
     let mut from = 0;
     while let Some(offset) = text.as_bytes()[from..].iter().position(u8::is_ascii_digit) {
         let at = from + offset;
-        let hit = with_first_digit_at(text, at);
+        let mut hit = with_first_digit_at(text, at);
+        let phone = hit.as_ref().filter(|hit| hit.kind == phone::PHONE.id);
+        if let Some(card) = phone.and_then(|phone| card::starting_within(text, phone.span.clone()))
+        {
+            hits.extend(hit.replace(card));
+        }
         from = hit.as_ref().map_or_else(
             || run_end(text, at, usize::MAX, |byte| byte.is_ascii_digit()),
             |hit| hit.span.end,

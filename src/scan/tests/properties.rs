@@ -52,7 +52,7 @@ proptest! {
     #[test]
     fn findings_are_sorted_and_lie_on_character_boundaries(text in jumble()) {
         for findings in [SCANNER.scan(&text), quick_scan(&text)] {
-            prop_assert!(findings.is_sorted_by(|a, b| (a.start, a.end, a.class) < (b.start, b.end, b.class)));
+            prop_assert!(findings.is_sorted_by(|a, b| (a.start, a.end, a.class, &a.kind, &a.subkind) < (b.start, b.end, b.class, &b.kind, &b.subkind)));
             for finding in findings {
                 prop_assert!(text.get(finding.span()).is_some_and(|covered| !covered.is_empty()));
             }
