@@ -18,6 +18,9 @@ pub use reason::Reason;
 use rules::Effect;
 pub use rules::{Rules, check};
 
+/// The kind of a fact about someone, which policy treats apart from their identifiers.
+const SENSITIVE: &str = "sensitive";
+
 /// From this many people on, a draft is a list of them.
 const MANY_PEOPLE: usize = 10;
 
@@ -66,7 +69,7 @@ impl Ruling {
             }
             let reason = reason_under(case, found, &text);
             // One person may appear with an address and a number, so only values of one kind add up.
-            if reason == Some(Reason::PersonalData) && found.finding.kind != "sensitive" {
+            if reason == Some(Reason::PersonalData) && found.finding.kind != SENSITIVE {
                 people
                     .entry(found.finding.kind.clone())
                     .or_default()
@@ -194,7 +197,7 @@ pub fn article(finding: &Finding) -> Option<u8> {
     match finding
         .subkind
         .as_deref()
-        .filter(|_| finding.kind == "sensitive")?
+        .filter(|_| finding.kind == SENSITIVE)?
     {
         "health" | "union" | "religion" | "sexuality" | "ethnicity" | "politics" => Some(9),
         "criminal" => Some(10),

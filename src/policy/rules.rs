@@ -2,14 +2,12 @@
 
 use strum::VariantNames;
 
-use super::values;
+use super::{SENSITIVE, values};
 use crate::config::{Audience, Config, PolicyConfig, suggestion};
 use crate::scan::{Class, DECODING_BUDGET, Finding, LINK, Level, Scanner};
 
 /// Stands for the secrets that go to review. `secret` means all of them.
 const DOUBTFUL_SECRET: &str = "doubtful_secret";
-
-const SENSITIVE: &str = "sensitive";
 
 /// From the most lenient to the strictest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]

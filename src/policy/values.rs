@@ -1,5 +1,6 @@
 //! Comparing what was found with what the config lists, as people would.
 
+use super::SENSITIVE;
 use crate::scan::{Class, FieldFinding, Finding};
 
 /// The text that a finding covers.
@@ -46,7 +47,7 @@ pub fn covers(entry: &str, finding: &Finding, text: &str) -> bool {
         return false;
     }
     match finding.kind.as_str() {
-        "sensitive" => false,
+        SENSITIVE => false,
         "email" => match entry.strip_prefix('*') {
             Some(host) => {
                 host.starts_with('@')

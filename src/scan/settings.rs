@@ -7,7 +7,7 @@ use super::finding::Class;
 use super::own::{SHORTEST, WINDOW};
 use super::randomness::noise;
 use super::scanner::Scanner;
-use super::text::{is_plain_word, segments};
+use super::text::{is_among, is_plain_word, segments};
 use super::vocabulary::VOCABULARY;
 
 /// Names that end in these hold what is meant to be known, on top of the vocabulary's.
@@ -247,10 +247,6 @@ fn looks_secret(value: &str) -> bool {
     let is_noisy = value.split(['.', ',', ':', ' ']).any(is_random)
         || value.len() >= WINDOW && noise(value) >= 0.45;
     !(is_uuid || is_object_id || is_mailbox) && (is_noisy || is_punctuated)
-}
-
-fn is_among(known: &[&str], word: &str) -> bool {
-    known.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
 fn distinct(parts: impl Iterator<Item = String>) -> Vec<String> {

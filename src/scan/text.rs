@@ -72,6 +72,11 @@ pub fn segments(identifier: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Whether `word` is one of `known`, ignoring ASCII case.
+pub fn is_among(known: &[&str], word: &str) -> bool {
+    known.iter().any(|known| known.eq_ignore_ascii_case(word))
+}
+
 /// Whether this is written as a word of a sentence is: `word`, `Word` or `WORD`.
 pub fn is_plain_word(word: &str) -> bool {
     let mut letters = word.chars();

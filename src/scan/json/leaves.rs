@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
+use crate::scan::text::is_among;
+
 /// Keys whose value names the value beside it, as in `{"name": "DB_PASSWORD", "value": "…"}`.
 const NAMING_KEYS: [&str; 8] = [
     "name",
@@ -95,7 +97,7 @@ impl<'v> Leaves<'v> {
                         member,
                         place,
                         key,
-                        is_among(key, &NAMED_KEYS).then_some(name),
+                        is_among(&NAMED_KEYS, key).then_some(name),
                     );
                 }
             }
@@ -130,10 +132,6 @@ pub fn push_step(pointer: &mut String, step: &str) {
 fn name_among(members: &Map<String, Value>) -> Option<&str> {
     members
         .iter()
-        .filter(|(key, _)| is_among(key, &NAMING_KEYS))
+        .filter(|(key, _)| is_among(&NAMING_KEYS, key))
         .find_map(|(_, value)| value.as_str())
-}
-
-fn is_among(key: &str, keys: &[&str]) -> bool {
-    keys.iter().any(|known| known.eq_ignore_ascii_case(key))
 }
