@@ -9,20 +9,23 @@
 CREATE TYPE state AS ENUM (
     'received', 'held', 'cleared', 'sending', 'unknown',
     -- Final from here on.
-    'verified', 'accepted', 'mismatch', 'failed', 'blocked', 'rejected', 'expired', 'cancelled'
+    'verified', 'accepted', 'mismatch', 'retracted', 'shadowed', 'failed', 'blocked', 'rejected', 'expired', 'cancelled'
 );
 CREATE TYPE verdict AS ENUM ('allow', 'review', 'block');
 CREATE TYPE tier AS ENUM ('R2', 'R3', 'R4', 'R5');
 CREATE TYPE reason AS ENUM (
     'secret', 'block_listed', 'decoding_budget', 'unreadable', 'destination_not_allowed', 'channel_not_allowed',
-    'forbidden_by_policy', 'financial_commitment', 'special_category', 'many_people',
+    'operation_not_allowed', 'not_own_post', 'post_not_found', 'post_changed', 'content_not_accepted',
+    'forbidden_by_policy', 'forbidden_in_country',
+    'financial_commitment', 'special_category', 'many_people', 'follows_consequential',
     'doubtful_secret', 'env_fragment', 'personal_data',
     'brand_statement', 'risky_code', 'unlisted_link', 'mass_mention', 'flagged_by_policy',
-    'public_audience', 'held_earlier'
+    'public_audience', 'revised', 'like_rejected', 'held_earlier'
 );
+CREATE TYPE operation AS ENUM ('read', 'draft', 'publish', 'update', 'retract');
 CREATE TYPE role AS ENUM ('reviewer', 'compliance', 'admin');
-CREATE TYPE scope AS ENUM ('everything', 'tenant', 'agent', 'destination');
 CREATE TYPE token_purpose AS ENUM ('api', 'session', 'link');
+CREATE TYPE strength AS ENUM ('delegated_token', 'token', 'link', 'password', 'totp');
 
 CREATE TABLE installation (
     singleton boolean PRIMARY KEY DEFAULT true CONSTRAINT one_row CHECK (singleton),
@@ -31,10 +34,31 @@ CREATE TABLE installation (
     -- this generation lets a draft leave.
     generation integer NOT NULL DEFAULT 0,
     policy_fingerprint bytea,
-    -- What commands need to know of the config, so that they work without it.
+    -- Keyed hashes of the destinations' credentials, so that nodes without them catch them too.
+    credential_prints bytea NOT NULL DEFAULT '',
     has_config_file boolean NOT NULL DEFAULT false,
-    destinations text[] NOT NULL DEFAULT '{}',
-    public_url text
+    public_url text,
+    -- Counts the runs of `pubgate reload`.
+    reloads integer NOT NULL DEFAULT 0
+);
+
+CREATE TABLE reload_answers (
+    reload integer NOT NULL,
+    sealed_answer bytea NOT NULL
+);
+
+-- What commands and decisions need to know of the config in force.
+
+CREATE TABLE tenants (
+    name text PRIMARY KEY,
+    r4_approvers smallint NOT NULL
+);
+
+CREATE TABLE destinations (
+    name text PRIMARY KEY,
+    tenant text NOT NULL,
+    -- Logins. NULL lets each of the tenant's reviewers decide.
+    reviewers text[]
 );
 
 -- Who acts.
@@ -43,9 +67,11 @@ CREATE TABLE agents (
     id uuid PRIMARY KEY,
     tenant text NOT NULL,
     name text NOT NULL,
+    -- An agent that moves to another tenant is a new one. The name means the latest.
+    configured_at timestamptz NOT NULL DEFAULT now(),
     -- Blocked drafts from before this time no longer count against the budget.
     resumed_at timestamptz NOT NULL DEFAULT now(),
-    CONSTRAINT agent_name_is_unique UNIQUE (tenant, name)
+    CONSTRAINT agent_name_is_unique UNIQUE (name, tenant)
 );
 
 CREATE TABLE users (
@@ -65,18 +91,32 @@ CREATE TABLE user_roles (
     PRIMARY KEY (user_id, tenant, role)
 );
 
+-- Who may decide the drafts for each destination.
+CREATE VIEW deciders AS
+SELECT DISTINCT d.tenant, d.name AS destination, u.id AS user_id, u.sealed_totp_seed IS NOT NULL AS can_reauthenticate
+FROM destinations d JOIN user_roles r USING (tenant) JOIN users u ON u.id = r.user_id
+WHERE r.role IN ('reviewer', 'admin') AND (d.reviewers IS NULL OR u.login = ANY (d.reviewers));
+
 CREATE TABLE tokens (
     id uuid PRIMARY KEY,
     hash bytea NOT NULL UNIQUE,
     purpose token_purpose NOT NULL,
+    strength strength NOT NULL,
     agent_id uuid REFERENCES agents,
     user_id uuid REFERENCES users,
+    -- The tokens that this one was delegated from, the first first, and then itself.
+    chain uuid[] NOT NULL,
+    -- The scopes and budgets that it got on the way.
+    delegation jsonb,
     created_at timestamptz NOT NULL DEFAULT now(),
     expires_at timestamptz,
+    last_used_at timestamptz,
     revoked_at timestamptz,
     CONSTRAINT token_has_one_holder CHECK (num_nonnulls(agent_id, user_id) = 1),
-    CONSTRAINT agents_have_only_api_tokens CHECK (agent_id IS NULL OR purpose = 'api')
+    CONSTRAINT agents_have_only_api_tokens CHECK (agent_id IS NULL OR purpose = 'api'),
+    CONSTRAINT delegated_tokens_expire CHECK (delegation IS NULL OR expires_at IS NOT NULL)
 );
+CREATE INDEX tokens_of_agent ON tokens (agent_id);
 
 -- Tries at a password or one-time code, by a keyed hash of the account's name.
 CREATE TABLE guesses (
@@ -87,17 +127,49 @@ CREATE TABLE guesses (
 
 -- What holds agents back.
 
+-- A stop covers the drafts that match all four. An empty one matches any.
 CREATE TABLE switches (
-    scope scope,
-    name text,
-    PRIMARY KEY (scope, name)
+    tenant text,
+    agent text,
+    destination text,
+    operation text,
+    cause text NOT NULL,
+    stopped_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (tenant, agent, destination, operation)
 );
 
 CREATE TABLE usage (
-    agent_id uuid,
+    -- An agent, a delegated token or a destination.
+    account uuid,
     minute timestamptz,
-    drafts integer NOT NULL,
-    PRIMARY KEY (agent_id, minute)
+    drafts bigint NOT NULL DEFAULT 0,
+    bytes bigint NOT NULL DEFAULT 0,
+    dry_runs bigint NOT NULL DEFAULT 0,
+    tokens bigint NOT NULL DEFAULT 0,
+    denials bigint NOT NULL DEFAULT 0,
+    PRIMARY KEY (account, minute)
+);
+
+-- For a day after a rejection, to recognise near copies.
+CREATE TABLE rejections (
+    agent_id uuid,
+    draft_id uuid,
+    tier tier NOT NULL,
+    sealed_sketch bytea NOT NULL,
+    rejected_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (agent_id, draft_id)
+);
+
+-- What admins have yet to be told.
+CREATE TABLE alerts (
+    tenant text,
+    kind text,
+    -- The name of an agent or a destination.
+    subject text,
+    raised_at timestamptz NOT NULL DEFAULT now(),
+    -- NULL once they have been told.
+    due_at timestamptz DEFAULT now(),
+    PRIMARY KEY (tenant, kind, subject)
 );
 
 CREATE TABLE paused_lanes (
@@ -131,11 +203,21 @@ CREATE TABLE drafts (
     id uuid PRIMARY KEY,
     tenant text NOT NULL,
     agent_id uuid NOT NULL,
-    token_id uuid NOT NULL,
+    -- NULL where a person takes back what the agent sent.
+    token_id uuid,
+    -- That token's, for the audit events.
+    chain uuid[],
     destination text NOT NULL,
     -- Only ever a channel from the config.
     channel text,
     lane text NOT NULL,
+    operation operation NOT NULL,
+    -- A keyed hash that names the post or message which this draft changes, or has made.
+    post bytea,
+    -- The draft that this one takes back.
+    undoes uuid,
+    -- What every verdict on it includes, because of an earlier draft or revision.
+    carried reason,
     revision integer NOT NULL DEFAULT 1,
     state state NOT NULL,
     generation integer NOT NULL,
@@ -143,15 +225,21 @@ CREATE TABLE drafts (
     tier tier,
     reasons reason[] NOT NULL,
     action_hash bytea,
+    approvals_needed smallint NOT NULL,
+    shadow boolean NOT NULL,
+    -- Whether it shows the audience something that was hidden, as an update can.
+    goes_live boolean NOT NULL,
     attempts integer NOT NULL DEFAULT 0,
     -- What an adapter needs to carry on where an attempt ended.
     sealed_checkpoint bytea,
     created_at timestamptz NOT NULL DEFAULT now(),
     -- The draft does not leave before this time.
     due_at timestamptz NOT NULL,
-    -- When a lease runs out, or the destination is next asked about an unknown outcome.
+    -- When a lease runs out, or the destination is next asked about a post or an unknown outcome.
     check_at timestamptz,
-    -- When the wait for a person ends, or an approval lapses.
+    -- The draft's own `expires_at`.
+    deadline timestamptz,
+    -- That, or sooner: when the wait for a person ends, or an approval lapses.
     expires_at timestamptz,
     finished_at timestamptz,
     CONSTRAINT finished_when_final CHECK ((finished_at IS NOT NULL) = (state >= 'verified')),
@@ -161,9 +249,12 @@ CREATE INDEX drafts_to_judge ON drafts (generation) WHERE finished_at IS NULL AN
 CREATE INDEX drafts_to_send ON drafts (lane, due_at, id) WHERE state = 'cleared';
 CREATE INDEX drafts_to_check ON drafts (check_at) WHERE check_at IS NOT NULL;
 CREATE INDEX drafts_to_expire ON drafts (expires_at) WHERE expires_at IS NOT NULL AND finished_at IS NULL;
-CREATE INDEX drafts_to_review ON drafts (id) WHERE state = 'held';
+CREATE INDEX drafts_to_review ON drafts (id) WHERE state <= 'held';
 CREATE INDEX drafts_in_trouble ON drafts (id) WHERE state IN ('unknown', 'mismatch', 'failed', 'expired');
 CREATE INDEX drafts_blocked ON drafts (agent_id, finished_at) WHERE state = 'blocked';
+CREATE INDEX drafts_of_post ON drafts (post) WHERE post IS NOT NULL;
+CREATE INDEX drafts_that_undo ON drafts (undoes) WHERE undoes IS NOT NULL;
+CREATE UNIQUE INDEX one_change_of_a_post_at_a_time ON drafts (post) WHERE post IS NOT NULL AND state IN ('sending', 'unknown');
 
 CREATE TABLE revisions (
     draft_id uuid,
@@ -190,11 +281,15 @@ CREATE TABLE decisions (
     draft_id uuid NOT NULL REFERENCES drafts,
     action_hash bytea NOT NULL,
     user_id uuid NOT NULL REFERENCES users,
+    token_id uuid NOT NULL,
+    strength strength NOT NULL,
     approves boolean NOT NULL,
     -- False once an approval has lapsed or the action has changed.
     stands boolean NOT NULL DEFAULT true,
     sealed_comment bytea,
-    decided_at timestamptz NOT NULL DEFAULT now()
+    decided_at timestamptz NOT NULL DEFAULT now(),
+    expires_at timestamptz,
+    CONSTRAINT approvals_expire CHECK (approves = (expires_at IS NOT NULL))
 );
 CREATE INDEX decisions_of_draft ON decisions (draft_id);
 
@@ -218,6 +313,8 @@ CREATE TABLE events (
     kind text NOT NULL,
     -- The agent or person who acted. NULL for the gateway itself and the command line.
     actor_id uuid,
+    -- The agent's token that the draft or request came with, after those it was delegated from.
+    chain uuid[],
     draft_id uuid,
     action_hash bytea,
     detail jsonb

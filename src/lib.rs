@@ -12,6 +12,7 @@ mod config;
 mod crypto;
 mod destinations;
 mod draft;
+mod notify;
 mod operations;
 mod policy;
 mod postgres;

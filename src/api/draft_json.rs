@@ -1,15 +1,15 @@
 //! A draft as the API shows it: what was decided and found, and none of its text.
 
-use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
+use crate::config::Operation;
 use crate::draft::{ActionHash, DraftId, Receipt, State, Tier, Verdict};
 use crate::operations::Gateway;
 use crate::policy::Reason;
 use crate::scan::FieldFinding;
-use crate::store::{Draft, Problem};
+use crate::store::{Draft, Problem, Strength};
 
 #[derive(Serialize)]
 struct DraftJson<'a> {
@@ -19,13 +19,20 @@ struct DraftJson<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     joined: Option<bool>,
     destination: &'a str,
+    operation: Operation,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    retracts: Option<DraftId>,
+    revision: i32,
+    shadow: bool,
     verdict: Option<Verdict>,
     tier: Option<Tier>,
     action_hash: Option<ActionHash>,
     reasons: &'a [Reason],
     findings: &'a [FieldFinding],
     findings_total: usize,
+    approvals_needed: i16,
     decisions: Vec<DecisionJson<'a>>,
+    attempt: i32,
     result: Option<&'a Receipt>,
     problem: Option<&'a Problem>,
     review_url: String,
@@ -38,7 +45,9 @@ struct DecisionJson<'a> {
     decision: &'static str,
     by: &'a str,
     comment: Option<&'a str>,
+    strength: Strength,
     at: DateTime<Utc>,
+    expires_at: Option<DateTime<Utc>>,
 }
 
 pub fn render(gateway: &Gateway, draft: &Draft, joined: Option<bool>) -> Response {
@@ -50,7 +59,9 @@ pub fn render(gateway: &Gateway, draft: &Draft, joined: Option<bool>) -> Respons
         },
         by: &decision.name,
         comment: decision.comment.as_deref(),
+        strength: decision.strength,
         at: decision.at,
+        expires_at: decision.expires_at,
     });
     let json = DraftJson {
         id: draft.id,
@@ -58,6 +69,11 @@ pub fn render(gateway: &Gateway, draft: &Draft, joined: Option<bool>) -> Respons
         message: message(draft),
         joined,
         destination: &draft.destination,
+        operation: draft.operation,
+        retracts: draft.undoes,
+        revision: draft.revision,
+        shadow: draft.shadow,
+        approvals_needed: draft.approvals_needed,
         verdict: draft.verdict(),
         tier: draft.tier,
         action_hash: draft.action_hash,
@@ -65,23 +81,14 @@ pub fn render(gateway: &Gateway, draft: &Draft, joined: Option<bool>) -> Respons
         findings: draft.first_findings(),
         findings_total: draft.findings.len(),
         decisions: decisions.collect(),
+        attempt: draft.attempts,
         result: draft.report.receipt.as_ref(),
         problem: draft.report.problem.as_ref(),
         review_url: gateway.review_url(draft.id),
         created_at: draft.created_at,
         expires_at: draft.expires_at,
     };
-    let mut body = Vec::with_capacity(1024);
-    serde_json::to_writer(&mut body, &json).expect("a draft serialises");
-    body.push(b'\n');
-    (
-        [
-            (CONTENT_TYPE, "application/json"),
-            (CACHE_CONTROL, "no-store"),
-        ],
-        body,
-    )
-        .into_response()
+    super::json(&json)
 }
 
 /// What the agent should do next.
@@ -93,6 +100,7 @@ fn message(draft: &Draft) -> &'static str {
         State::Held => {
             "A person must approve this. Do not submit it again; read it with ?wait= to learn the decision."
         }
+        State::Cleared if draft.shadow => "Judged in shadow mode, so nothing is sent.",
         State::Cleared if draft.report.problem.is_some() => {
             "This cannot leave right now, and waits; see `problem`. Do not submit it again."
         }
@@ -102,6 +110,11 @@ fn message(draft: &Draft) -> &'static str {
         State::Unknown => {
             "This may or may not be published. Do not submit it again; the gateway or a person will settle it."
         }
+        State::Shadowed => "Judged in shadow mode, so nothing was sent.",
+        State::Retracted => "Delivered, and then taken back.",
+        State::Verified if draft.operation == Operation::Retract => {
+            "Taken back, as the destination confirms."
+        }
         State::Verified => "Delivered, and read back from the destination.",
         State::Accepted => "Delivered. It was not read back from the destination.",
         State::Mismatch => {
@@ -109,9 +122,9 @@ fn message(draft: &Draft) -> &'static str {
         }
         State::Failed => "Not published; see `problem`. Fix that, then submit a new draft.",
         State::Rejected => {
-            "A person rejected this; see `decisions` for their comment. Do not submit it unchanged."
+            "A person rejected this; see `decisions` for their comment. POST a better text to this draft's /revise, which a person will review too."
         }
-        State::Expired => "Nobody decided in time, so it was not sent.",
+        State::Expired => "Its time ran out, so it was not sent. A person can reopen it.",
         State::Cancelled => "Cancelled, and not sent.",
         State::Blocked => match draft.reasons.first() {
             Some(Reason::Secret) => {
@@ -120,10 +133,22 @@ fn message(draft: &Draft) -> &'static str {
             Some(Reason::ChannelNotAllowed) => {
                 "Not sent: this agent may not post to that channel. Use one that is listed for the destination; a Slack webhook takes none."
             }
+            Some(Reason::DestinationNotAllowed | Reason::OperationNotAllowed) => {
+                "Not sent: it is outside this token's scopes. GET /v1/me lists what it may do."
+            }
+            Some(Reason::NotOwnPost) => {
+                "Not sent: this agent may change only the posts that it made."
+            }
+            Some(Reason::PostNotFound) => {
+                "Not sent: the destination has no such post, or does not show it."
+            }
+            Some(Reason::PostChanged) => {
+                "Not sent: the post has changed since that version. Read it again."
+            }
             Some(Reason::BlockListed) => {
                 "Not sent: it contains a confidential term. Remove what `findings` points to."
             }
-            Some(Reason::ForbiddenByPolicy) => {
+            Some(Reason::ForbiddenByPolicy | Reason::ForbiddenInCountry) => {
                 "Not sent: the policy forbids something in it. Remove the `findings` that name a `rule`."
             }
             Some(Reason::DecodingBudget) => {

@@ -1,28 +1,27 @@
-//! `/v1/drafts`.
-
-use std::sync::Arc;
+//! `/v1/drafts` and `/v1/dry-runs`.
 
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::http::header::LOCATION;
 use axum::response::{IntoResponse, Response};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::Problem;
+use super::caller::{Caller, CallingAgent, CallingPerson};
 use super::draft_json::render;
-use super::extract::{Body, Caller, CallingAgent, CallingPerson, Id, IdempotencyKey, Wait};
+use super::extract::{Body, Id, IdempotencyKey, Wait};
+use super::{Problem, Shared};
 use crate::draft::fields::{self, Field, Shape};
 use crate::draft::{DraftId, Invalid, Submission};
 use crate::operations::{Choice, Gateway, Submitted, Until};
 use crate::store::Person;
 
-type Shared = State<Arc<Gateway>>;
-
 const DECISION: &[Field] = &[
     ("action_hash", Shape::Text),
     ("comment", Shape::Text),
     ("totp", Shape::Text),
+    ("expires_at", Shape::Text),
 ];
+const SETTLEMENT: &[Field] = &[("attempt", Shape::Count), ("arrived", Shape::Flag)];
 
 pub async fn submit(
     State(gateway): Shared,
@@ -31,20 +30,30 @@ pub async fn submit(
     Wait(wait): Wait,
     Body(body): Body,
 ) -> Result<Response, Problem> {
-    let Submitted { draft, joined } = gateway
+    let submitted = gateway
         .submit(&agent, Submission::from_json(body)?, key, wait)
         .await?;
-    let status = if joined {
-        StatusCode::OK
-    } else {
-        StatusCode::ACCEPTED
-    };
-    Ok((
-        status,
-        [(LOCATION, format!("/v1/drafts/{}", draft.id))],
-        render(&gateway, &draft, Some(joined)),
-    )
-        .into_response())
+    Ok(acknowledge(&gateway, submitted))
+}
+
+pub async fn dry_run(
+    State(gateway): Shared,
+    CallingAgent(agent): CallingAgent,
+    Body(body): Body,
+) -> Result<Response, Problem> {
+    let (judgement, stopped) = gateway
+        .dry_run(&agent, Submission::from_json(body)?)
+        .await?;
+    Ok(super::json(&json!({
+        "verdict": judgement.tier.verdict(),
+        "tier": judgement.tier,
+        "reasons": judgement.reasons,
+        "findings": judgement.findings[..judgement.findings.len().min(crate::store::Draft::MOST_FINDINGS_SHOWN)],
+        "findings_total": judgement.findings.len(),
+        "approvals_needed": judgement.approvals_needed,
+        "shadow": judgement.shadow,
+        "stopped": stopped,
+    })))
 }
 
 pub async fn read(
@@ -57,6 +66,73 @@ pub async fn read(
         .wait_for((&caller).into(), id, Until::Settled, wait)
         .await?;
     Ok(render(&gateway, &draft, None))
+}
+
+pub async fn revise(
+    State(gateway): Shared,
+    Caller(caller): Caller,
+    Id(id): Id,
+    Wait(wait): Wait,
+    Body(mut body): Body,
+) -> Result<Response, Problem> {
+    let seen = body
+        .as_object_mut()
+        .and_then(|fields| fields.shift_remove("action_hash"))
+        .filter(|hash| !hash.is_null());
+    let seen = seen.as_ref().map(|hash| hash.as_str().unwrap_or_default());
+    Ok(acknowledge(
+        &gateway,
+        gateway.revise(&caller, id, body, seen, wait).await?,
+    ))
+}
+
+pub async fn retract(
+    State(gateway): Shared,
+    Caller(caller): Caller,
+    Id(id): Id,
+    Wait(wait): Wait,
+) -> Result<Response, Problem> {
+    Ok(acknowledge(
+        &gateway,
+        gateway.retract(&caller, id, wait).await?,
+    ))
+}
+
+pub async fn cancel(
+    State(gateway): Shared,
+    Caller(caller): Caller,
+    Id(id): Id,
+) -> Result<Response, Problem> {
+    Ok(render(&gateway, &gateway.cancel(&caller, id).await?, None))
+}
+
+pub async fn reopen(
+    State(gateway): Shared,
+    CallingPerson(person): CallingPerson,
+    Id(id): Id,
+) -> Result<Response, Problem> {
+    Ok(render(&gateway, &gateway.reopen(&person, id).await?, None))
+}
+
+pub async fn settle(
+    State(gateway): Shared,
+    CallingPerson(person): CallingPerson,
+    Id(id): Id,
+    Body(body): Body,
+) -> Result<Response, Problem> {
+    fields::check(&body, "", SETTLEMENT)?;
+    let attempt = body["attempt"]
+        .as_i64()
+        .and_then(|number| number.try_into().ok())
+        .ok_or_else(|| Invalid::missing("attempt"))?;
+    let arrived = body["arrived"]
+        .as_bool()
+        .ok_or_else(|| Invalid::missing("arrived"))?;
+    Ok(render(
+        &gateway,
+        &gateway.settle(&person, id, attempt, arrived).await?,
+        None,
+    ))
 }
 
 pub async fn approve(
@@ -85,18 +161,32 @@ async fn decide(
     approves: bool,
 ) -> Result<Response, Problem> {
     fields::check(body, "", DECISION)?;
-    let action_hash = body["action_hash"]
-        .as_str()
-        .ok_or_else(|| Invalid::missing("action_hash"))?;
     let choice = Choice {
         approves,
-        action_hash,
+        action_hash: body["action_hash"]
+            .as_str()
+            .ok_or_else(|| Invalid::missing("action_hash"))?,
         comment: body["comment"].as_str(),
         totp: body["totp"].as_str(),
+        expires_at: fields::time(body, "expires_at")?,
     };
     Ok(render(
         gateway,
         &gateway.decide(person, id, choice).await?,
         None,
     ))
+}
+
+fn acknowledge(gateway: &Gateway, Submitted { draft, joined }: Submitted) -> Response {
+    let status = if joined {
+        StatusCode::OK
+    } else {
+        StatusCode::ACCEPTED
+    };
+    (
+        status,
+        [(LOCATION, format!("/v1/drafts/{}", draft.id))],
+        render(gateway, &draft, Some(joined)),
+    )
+        .into_response()
 }

@@ -1,90 +1,36 @@
-//! The parts of a request. A handler names the caller it needs as an argument.
+//! The parts of a request.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::{FromRequest, FromRequestParts, Path, Request};
 use axum::http::StatusCode;
-use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Problem;
 use crate::draft::{DraftId, Invalid, MAX_REQUEST_BYTES, Submission};
-use crate::operations::{Error, Gateway};
-use crate::store::{Agent, Person, Principal, Purpose};
+use crate::operations::Error;
 
 const MAX_WAIT_SECONDS: f64 = 60.0;
 const MAX_KEY_BYTES: usize = 255;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Anyone with a valid token.
-pub struct Caller(pub Principal);
+/// The draft or token that the path names.
+pub struct Id<T = DraftId>(pub T);
 
-impl FromRequestParts<Arc<Gateway>> for Caller {
-    type Rejection = Problem;
-
-    async fn from_request_parts(
-        parts: &mut Parts,
-        gateway: &Arc<Gateway>,
-    ) -> Result<Self, Problem> {
-        let header = parts
-            .headers
-            .get(AUTHORIZATION)
-            .and_then(|value| value.to_str().ok()?.split_once(' '));
-        let (_, token) = header
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .ok_or(Error::BadToken)?;
-        Ok(Self(
-            gateway
-                .authenticate(&token.trim().into(), Purpose::Api)
-                .await?,
-        ))
-    }
-}
-
-pub struct CallingAgent(pub Agent);
-
-impl FromRequestParts<Arc<Gateway>> for CallingAgent {
-    type Rejection = Problem;
-
-    async fn from_request_parts(
-        parts: &mut Parts,
-        gateway: &Arc<Gateway>,
-    ) -> Result<Self, Problem> {
-        match Caller::from_request_parts(parts, gateway).await?.0 {
-            Principal::Agent(agent) => Ok(Self(agent)),
-            Principal::Person(_) => Err(Error::AgentsOnly.into()),
-        }
-    }
-}
-
-pub struct CallingPerson(pub Person);
-
-impl FromRequestParts<Arc<Gateway>> for CallingPerson {
-    type Rejection = Problem;
-
-    async fn from_request_parts(
-        parts: &mut Parts,
-        gateway: &Arc<Gateway>,
-    ) -> Result<Self, Problem> {
-        match Caller::from_request_parts(parts, gateway).await?.0 {
-            Principal::Person(person) => Ok(Self(person)),
-            Principal::Agent(_) => Err(Error::ReviewersOnly.into()),
-        }
-    }
-}
-
-/// The draft that the path names.
-pub struct Id(pub DraftId);
-
-impl<S: Send + Sync> FromRequestParts<S> for Id {
+impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Id<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        let unknown = if parts.uri.path().starts_with("/v1/tokens") {
+            Error::UnknownToken
+        } else {
+            Error::UnknownDraft
+        };
         let Path(id) = Path::from_request_parts(parts, state)
             .await
-            .map_err(|_| Error::UnknownDraft)?;
+            .map_err(|_| unknown)?;
         Ok(Self(id))
     }
 }

@@ -16,6 +16,7 @@ pub struct Problem {
     code: &'static str,
     detail: String,
     retry_after: Option<Duration>,
+    is_denial: bool,
 }
 
 impl Problem {
@@ -25,6 +26,7 @@ impl Problem {
             code,
             detail: detail.into(),
             retry_after: None,
+            is_denial: false,
         }
     }
 
@@ -56,39 +58,43 @@ impl From<Invalid> for Problem {
 
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
-        let (status, code) = match &error {
-            Error::Store(error) => return Self::internal(error),
-            Error::Invalid(invalid) if invalid.code == Invalid::TOO_LARGE => {
-                (StatusCode::PAYLOAD_TOO_LARGE, invalid.code)
+        use Error::*;
+        let status = match &error {
+            Store(error) => return Self::internal(error),
+            Invalid(invalid) if invalid.code == crate::draft::Invalid::TOO_LARGE => {
+                StatusCode::PAYLOAD_TOO_LARGE
             }
-            Error::Invalid(invalid) => (StatusCode::BAD_REQUEST, invalid.code),
-            Error::BadToken => (StatusCode::UNAUTHORIZED, "bad_token"),
-            Error::AgentsOnly => (StatusCode::FORBIDDEN, "agents_only"),
-            Error::ReviewersOnly => (StatusCode::FORBIDDEN, "reviewers_only"),
-            Error::TotpRequired => (StatusCode::FORBIDDEN, "totp_required"),
-            Error::TotpWrong => (StatusCode::FORBIDDEN, "totp_wrong"),
-            Error::UnknownDestination { .. } => (StatusCode::NOT_FOUND, "unknown_destination"),
-            Error::UnknownDraft => (StatusCode::NOT_FOUND, "unknown_draft"),
-            Error::KeyReused => (StatusCode::CONFLICT, "idempotency_key_reused"),
-            Error::NotWaiting(_) => (StatusCode::CONFLICT, "not_held"),
-            Error::StaleHash => (StatusCode::CONFLICT, "stale_hash"),
-            Error::AlreadyApproved => (StatusCode::CONFLICT, "already_approved"),
-            Error::OverBudget { .. } => (StatusCode::TOO_MANY_REQUESTS, "over_budget"),
-            Error::TotpThrottled => (StatusCode::TOO_MANY_REQUESTS, "totp_throttled"),
+            Invalid(_) => StatusCode::BAD_REQUEST,
+            BadToken => StatusCode::UNAUTHORIZED,
+            AgentsOnly | ReviewersOnly | AdminsOnly | OtherReviewers | OutOfScope | Stopped
+            | TotpRequired | TotpWrong => StatusCode::FORBIDDEN,
+            UnknownDestination { .. }
+            | UnknownDraft
+            | UnknownName(_)
+            | UnknownToken
+            | UnknownPost => StatusCode::NOT_FOUND,
+            KeyReused | NotWaiting(_) | NotDelivered(_) | Revoked | StaleHash | AlreadyApproved => {
+                StatusCode::CONFLICT
+            }
+            OverBudget(_) | TotpThrottled => StatusCode::TOO_MANY_REQUESTS,
+            NoCredential | DestinationUnavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
         };
-        let retry_after = if let Error::OverBudget { retry_after } = error {
-            Some(retry_after)
+        let retry_after = if let OverBudget(overdrawn) = error {
+            Some(overdrawn.retry_after)
         } else {
             None
         };
         Self {
-            status,
-            code,
-            detail: error.to_string(),
             retry_after,
+            is_denial: error.is_denial(),
+            ..Self::new(status, error.code(), error.to_string())
         }
     }
 }
+
+/// Marks the answer to a request that asked for more than its caller may.
+#[derive(Clone, Copy)]
+pub struct Denial(pub &'static str);
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
@@ -97,6 +103,7 @@ impl IntoResponse for Problem {
             code,
             detail,
             retry_after,
+            is_denial,
         } = self;
         let document = json!({"type": "about:blank", "title": status.canonical_reason(), "status": status.as_u16(), "code": code, "detail": detail});
         let mut response = (
@@ -109,6 +116,9 @@ impl IntoResponse for Problem {
             response
                 .headers_mut()
                 .insert(RETRY_AFTER, wait.as_secs().into());
+        }
+        if is_denial {
+            response.extensions_mut().insert(Denial(code));
         }
         if status == StatusCode::UNAUTHORIZED {
             response

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use axum::Router;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -18,7 +20,7 @@ const LINGER: Duration = Duration::from_secs(2);
 
 pub async fn serve(
     listener: TcpListener,
-    router: Router,
+    router: watch::Receiver<Router>,
     shutdown: CancellationToken,
     tasks: TaskTracker,
 ) {
@@ -35,14 +37,24 @@ pub async fn serve(
     }
 }
 
-async fn connection(mut stream: TcpStream, router: Router, shutdown: CancellationToken) {
+/// Each request goes to the router of the config that is in force then.
+async fn connection(
+    mut stream: TcpStream,
+    router: watch::Receiver<Router>,
+    shutdown: CancellationToken,
+) {
     let _ = stream.set_nodelay(true);
     {
         let mut requests = pin!(
             http1::Builder::new()
                 .timer(TokioTimer::new())
                 .header_read_timeout(HEADER_TIMEOUT)
-                .serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(router))
+                .serve_connection(
+                    TokioIo::new(&mut stream),
+                    service_fn(
+                        |request| TowerToHyperService::new(router.borrow().clone()).call(request)
+                    )
+                )
         );
         if shutdown
             .run_until_cancelled(requests.as_mut())

@@ -6,7 +6,7 @@ use tokio::sync::Semaphore;
 
 use crate::crypto::{Token, TokenHash, password, totp};
 use crate::draft::UserId;
-use crate::store::{Batcher, Holder, Person, Principal, Purpose, Store, StoreError};
+use crate::store::{Batcher, Holder, Person, Principal, Purpose, Store, StoreError, Strength};
 
 pub const SESSION_LIFETIME: Duration = Duration::from_secs(12 * 60 * 60);
 /// Tries at one account's password, or its one-time codes, within a quarter of an hour.
@@ -60,7 +60,7 @@ impl Auth {
             .filter(|_| matches.unwrap_or(false))
             .ok_or(Denied::Wrong)?;
         self.store.forget_guesses("password", name).await?;
-        self.start_session(user.id).await
+        self.start_session(user.id, Strength::Password).await
     }
 
     /// Returns a session, and uses up the link.
@@ -70,7 +70,7 @@ impl Auth {
             .spend_token(link, Purpose::Link)
             .await?
             .ok_or(Denied::Wrong)?;
-        self.start_session(user).await
+        self.start_session(user, Strength::Link).await
     }
 
     pub async fn sign_out(&self, session: &Token) -> Result<(), StoreError> {
@@ -100,10 +100,15 @@ impl Auth {
         Ok(())
     }
 
-    async fn start_session(&self, user: UserId) -> Result<Token, Denied> {
+    async fn start_session(&self, user: UserId, strength: Strength) -> Result<Token, Denied> {
         Ok(self
             .store
-            .issue_token(Holder::User(user), Purpose::Session, Some(SESSION_LIFETIME))
+            .issue_token(
+                Holder::User(user),
+                Purpose::Session,
+                strength,
+                Some(SESSION_LIFETIME),
+            )
             .await?)
     }
 }

@@ -1,6 +1,6 @@
 //! `pubgate allow`.
 
-use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta, Utc};
+use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 
 use super::Site;
 use crate::operations::secrets;
@@ -76,10 +76,6 @@ fn fingerprint(text: &str) -> Result<Fingerprint, &'static str> {
 }
 
 fn expiry(text: &str) -> Result<DateTime<Utc>, &'static str> {
-    let count = |unit| text.strip_suffix(unit)?.parse::<u16>().ok().map(i64::from);
-    let span = count('d')
-        .map(TimeDelta::days)
-        .or_else(|| count('h').map(TimeDelta::hours));
     let end_of_day = || {
         Some(
             text.parse::<NaiveDate>()
@@ -89,7 +85,9 @@ fn expiry(text: &str) -> Result<DateTime<Utc>, &'static str> {
                 .and_utc(),
         )
     };
-    span.map(|span| Utc::now() + span)
+    super::span::parse(text)
+        .ok()
+        .map(|span| Utc::now() + span)
         .or_else(end_of_day)
         .ok_or("write it as 12h, 30d or 2027-06-30")
 }

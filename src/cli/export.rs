@@ -17,6 +17,9 @@ pub enum Export {
         /// [default: the ending of --output, else csv]
         #[arg(long, value_parser = one_of::<Format>())]
         format: Option<Format>,
+        /// Only this tenant's drafts
+        #[arg(long, value_name = "NAME")]
+        tenant: Option<String>,
         /// Write to this file instead of standard output
         #[arg(long, short, value_name = "FILE")]
         output: Option<PathBuf>,
@@ -25,7 +28,11 @@ pub enum Export {
 
 impl Export {
     pub fn run(self, site: &Site) -> anyhow::Result<()> {
-        let Self::Flows { format, output } = self;
+        let Self::Flows {
+            format,
+            tenant,
+            output,
+        } = self;
         let by_ending = || {
             output
                 .as_ref()?
@@ -49,7 +56,7 @@ impl Export {
                 ),
                 None => Box::new(io::stdout()),
             };
-            export::flows(store, format, output).await
+            export::flows(store, tenant.as_deref(), format, output).await
         })?;
         eprintln!("Drafts exported: {rows}.");
         Ok(())

@@ -6,11 +6,15 @@ mod control;
 mod export;
 mod input;
 mod policy;
+mod reload;
+mod replay;
 mod scan;
 mod secret;
 mod serve;
 mod settings_file;
 mod site;
+mod span;
+mod token;
 mod welcome;
 
 use std::process::ExitCode;
@@ -42,6 +46,8 @@ const ENVIRONMENT: &str = "Environment:
 enum Command {
     /// Run the gateway
     Serve(serve::Serve),
+    /// Have every running node read its config file again
+    Reload,
     /// Look for secrets and personal data in files, folders or standard input. Needs no database
     Scan(scan::Scan),
     /// Try out the config's policy
@@ -58,12 +64,16 @@ enum Command {
     User(accounts::User),
     /// Manage API tokens
     #[command(subcommand)]
-    Token(accounts::Token),
-    /// Send nothing more, for everything or for one agent, destination or tenant. Drafts wait
+    Token(token::Token),
+    /// Send nothing more, for everything or for one tenant, agent, destination or operation. Drafts wait
     Stop(control::Selection),
     /// Undo a stop
     Resume(control::Selection),
-    /// End an agent's tokens and cancel its waiting drafts
+    /// List the stops in force
+    Stops,
+    /// Cancel the drafts that a stop keeps waiting
+    Cancel(control::Cancel),
+    /// Take an agent's, token's or person's authority away, and with it the work that waits on it
     Revoke(control::Revoke),
     /// Export records for compliance
     #[command(subcommand)]
@@ -88,6 +98,9 @@ pub fn main() -> ExitCode {
         Command::Token(token) => token.run(&site),
         Command::Stop(selection) => selection.stop(&site),
         Command::Resume(selection) => selection.resume(&site),
+        Command::Stops => control::list_stops(&site),
+        Command::Cancel(cancel) => cancel.run(&site),
+        Command::Reload => reload::run(&site),
         Command::Revoke(revoke) => revoke.run(&site),
         Command::Export(export) => export.run(&site),
     };
@@ -132,4 +145,12 @@ where
         + 'static,
 {
     PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_commands_options_are_consistent() {
+        <super::Arguments as clap::CommandFactory>::command().debug_assert();
+    }
 }

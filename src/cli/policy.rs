@@ -6,11 +6,13 @@ use std::process::ExitCode;
 use anyhow::{Context, bail, ensure};
 use serde_json::Value;
 
+use super::replay::Replay;
 use super::{Site, input};
-use crate::config::Config;
+use crate::config::{AgentConfig, Config};
 use crate::destinations::Destination;
-use crate::draft::{Action, Submission};
-use crate::operations::{Assessment, Assessor, Route, scanner_for};
+use crate::draft::{AgentId, Submission};
+use crate::operations::{Assessment, Assessor, Scanners};
+use crate::policy::Origin;
 
 #[derive(clap::Subcommand)]
 pub enum Policy {
@@ -21,20 +23,25 @@ pub enum Policy {
         /// "expect" (allow, review or block) [default: standard input]
         file: Option<PathBuf>,
     },
+    /// Show how stored drafts would fare under the config that --config names. Changes nothing
+    Replay(Replay),
 }
 
 impl Policy {
     pub fn run(self, site: &Site) -> anyhow::Result<ExitCode> {
-        let Self::Test { file } = self;
+        let file = match self {
+            Self::Test { file } => file,
+            Self::Replay(replay) => return replay.run(site).map(|()| ExitCode::SUCCESS),
+        };
         let file = file.unwrap_or_else(|| input::STANDARD_INPUT.into());
         let config = site
             .config()?
             .context("name the config to test with --config")?;
-        let (destinations, scanner) = (Destination::all_in(&config)?, scanner_for(&config)?);
+        let (destinations, scanners) = (Destination::all_in(&config)?, Scanners::new(&config)?);
         let assessor = Assessor {
             config: &config,
             destinations: &destinations,
-            scanner: &scanner,
+            scanners: &scanners,
         };
 
         let source = input::name(&file);
@@ -85,35 +92,31 @@ fn test(assessor: &Assessor<'_>, number: usize, mut example: Value) -> anyhow::R
     );
     let Submission {
         destination,
-        content,
-        labels,
-        publish_at,
+        action,
         ..
     } = Submission::from_json(example)?;
-    let agent = agent_for(assessor.config, agent.as_deref(), &destination)?;
-    let channel = assessor
+    let place = assessor
         .destinations
         .get(&destination)
         .context("the config has no such destination")?
-        .place(&content)?
-        .channel;
-    let action = Action {
-        content,
-        labels,
-        publish_at,
-        hash_key: [0; 32],
+        .place(&action)?;
+    let (agent, settings) = agent_for(assessor.config, agent.as_deref(), &destination)?;
+    let origin = Origin {
+        tenant: settings.tenant.clone(),
+        agent_id: AgentId(uuid::Uuid::nil()),
+        agent: agent.clone(),
+        narrowed: Vec::new(),
+        by_person: false,
+        destination: destination.clone(),
+        channel: place.channel.map(str::to_owned),
+        operation: place.operation,
+        foreign_post: false,
+        carried: None,
+        shadow: false,
     };
     let Assessment {
         ruling, findings, ..
-    } = assessor.assess(
-        &Route {
-            agent,
-            destination: &destination,
-            channel,
-        },
-        &action,
-        None,
-    );
+    } = assessor.assess(&origin, &action, None);
 
     let verdict = ruling.tier().verdict().to_string();
     let surprise = expected.filter(|expected| *expected != verdict);
@@ -154,16 +157,21 @@ fn test(assessor: &Assessor<'_>, number: usize, mut example: Value) -> anyhow::R
 fn agent_for<'c>(
     config: &'c Config,
     name: Option<&str>,
-    destination: &String,
-) -> anyhow::Result<&'c str> {
+    destination: &str,
+) -> anyhow::Result<(&'c String, &'c AgentConfig)> {
     let mut agents = config.agents.iter().filter(|(agent, settings)| {
         name.map_or_else(
-            || settings.destinations.contains(destination),
+            || {
+                settings
+                    .scopes
+                    .iter()
+                    .any(|scope| scope.destination == destination)
+            },
             |name| name == *agent,
         )
     });
     match (agents.next(), agents.next()) {
-        (Some((agent, _)), None) => Ok(agent),
+        (Some(agent), None) => Ok(agent),
         (Some(_), Some(_)) => {
             bail!("several agents may use this destination; say which with \"agent\"")
         }

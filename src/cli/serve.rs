@@ -2,20 +2,25 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use axum::Router;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
 use super::site::{self, Site};
 use super::welcome;
 use crate::config::Config;
-use crate::destinations::Destination;
-use crate::operations::{Engine, Gateway, Parts, accounts, scanner_for};
+use crate::operations::{Equipment, Gateway, Node, Parts, accounts};
 use crate::postgres::PrivatePostgres;
-use crate::store::{Served, Store};
+use crate::store::ReloadAnswer;
 use crate::{api, web, workers};
+
+/// How often a node looks for a `pubgate reload`.
+const RELOAD_POLL: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub struct Serve {
@@ -47,17 +52,14 @@ impl Serve {
             // Before the trial's folders would create it open to everyone.
             data_dir.create()?;
         }
-        let mut config = from_file.unwrap_or_else(|| Config::sample(&data_dir));
+        let config = from_file.unwrap_or_else(|| Config::sample(&data_dir));
+        let runs = |role| self.roles.contains(&role);
         let parts = Parts {
-            policy: self.roles.contains(&Role::Policy),
-            delivery: self.roles.contains(&Role::Delivery),
+            api: runs(Role::Api),
+            policy: runs(Role::Policy),
+            delivery: runs(Role::Delivery),
         };
-        let serves_api = self.roles.contains(&Role::Api);
-        let destinations = Destination::all_in(&config)?;
-        let read_files = || anyhow::Ok((scanner_for(&config)?, Engine::connect(&destinations)?));
-        let equipment = (parts.policy || parts.delivery)
-            .then(read_files)
-            .transpose()?;
+        let equipment = Equipment::new(config, parts)?;
         let (database, _private) = site::database(&data_dir, PrivatePostgres::for_serving)?;
 
         tokio::runtime::Runtime::new()?.block_on(async {
@@ -68,77 +70,149 @@ impl Serve {
                 "{} was served with a config file; name it with --config, or try pubgate with another --data-dir",
                 database.name()
             );
-            for name in config.agents.keys() {
-                store.ensure_agent(name).await?;
-            }
-            let address = self.listen.unwrap_or(config.listen);
-            let listener = TcpListener::bind(address)
-                .await
-                .with_context(|| format!("cannot listen on {address}; stop what uses it, or choose another with --listen"))?;
-            config.listen = listener.local_addr()?;
-            let public_url = serves_api.then(|| config.public_url());
-            store.record_served(&Served { has_config_file, destinations: config.destinations.keys().cloned().collect(), public_url }).await?;
-            let engine = match equipment {
-                Some((scanner, adapters)) => Some(Engine::adopt(&store, &config, scanner, adapters).await?),
-                None => None,
-            };
-            if serves_api {
-                greet(&store, &config, has_config_file).await?;
+            let address = self.listen.unwrap_or(equipment.config.listen);
+            let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}; stop what uses it, or choose another with --listen"))?;
+            let node = Arc::new(Node::new(store, parts, listener.local_addr()?));
+            let gateway = put_in_force(&node, equipment, has_config_file).await?;
+            if parts.api && !has_config_file {
+                welcome::print(&gateway.config, &gateway.public_url, accounts::create_samples(&node.store).await?);
+            } else if parts.api {
+                welcome::warn(&gateway).await?;
             }
             tracing::info!("Using {}.", database.name());
-            serve(Arc::new(Gateway::new(config, destinations, store, engine, parts)), listener, serves_api).await
+            self.serve(site, node, gateway, listener).await
         })
     }
-}
 
-async fn greet(store: &Store, config: &Config, has_config_file: bool) -> anyhow::Result<()> {
-    if !has_config_file {
-        welcome::print(config, accounts::create_samples(store).await?);
-    } else if !store.has_reviewers().await? {
-        tracing::warn!(
-            "Nobody can review drafts yet. Add someone: pubgate user add NAME --role reviewer"
+    async fn serve(
+        &self,
+        site: &Site,
+        node: Arc<Node>,
+        mut gateway: Arc<Gateway>,
+        listener: TcpListener,
+    ) -> anyhow::Result<()> {
+        let (mut interrupt, mut terminate, mut hangup) = (
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::hangup())?,
         );
+        let mut asked_to_stop =
+            async || tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} };
+        let (tasks, mut answered) = (TaskTracker::new(), node.store.reloads_asked().await?);
+        let router = watch::Sender::new(launch(&gateway, &tasks));
+        tasks.spawn(api::server::serve(
+            listener,
+            router.subscribe(),
+            node.shutdown.clone(),
+            tasks.clone(),
+        ));
+        tracing::info!("Listening on http://{}", node.address);
+
+        loop {
+            let request = tokio::select! {
+                () = asked_to_stop() => break,
+                _ = hangup.recv() => None,
+                number = next_reload(&node, answered) => Some(number),
+            };
+            let error = match self.reload(site, &node, &gateway).await {
+                Ok(new) => {
+                    drop(router.send_replace(launch(&new, &tasks)));
+                    std::mem::replace(&mut gateway, new).retired.cancel();
+                    tracing::info!("Reloaded the config.");
+                    // These only warn.
+                    let _ = welcome::warn(&gateway).await;
+                    None
+                }
+                Err(error) => {
+                    tracing::error!("Cannot reload, so the old config stays in force: {error:#}");
+                    Some(format!("{error:#}"))
+                }
+            };
+            if let Some(number) = request {
+                answered = number;
+                // The command says so if it hears nothing.
+                let _ = node
+                    .store
+                    .answer_reload(
+                        number,
+                        &ReloadAnswer {
+                            node: node.address.to_string(),
+                            error,
+                        },
+                    )
+                    .await;
+            }
+        }
+        tracing::info!("Finishing the sends in flight. A second signal stops at once.");
+        node.shutdown.cancel();
+        tasks.close();
+        tokio::select! {
+            () = tasks.wait() => node.store.close().await,
+            () = asked_to_stop() => {}
+        }
+        Ok(())
     }
-    for switch in store.switches().await? {
-        tracing::warn!("Sending is stopped for {switch}. `pubgate resume` lets it go on.");
+
+    async fn reload(
+        &self,
+        site: &Site,
+        node: &Arc<Node>,
+        old: &Gateway,
+    ) -> anyhow::Result<Arc<Gateway>> {
+        let config = site
+            .config()?
+            .context("the trial has no config file; start pubgate with --config")?;
+        ensure!(
+            self.listen.is_some() || config.listen == old.config.listen,
+            "`listen` has changed, which takes a restart"
+        );
+        put_in_force(node, Equipment::new(config, node.parts)?, true).await
     }
-    Ok(())
 }
 
-async fn serve(
-    gateway: Arc<Gateway>,
-    listener: TcpListener,
-    serves_api: bool,
-) -> anyhow::Result<()> {
-    let (mut interrupt, mut terminate) = (
-        signal(SignalKind::interrupt())?,
-        signal(SignalKind::terminate())?,
-    );
-    let mut asked_to_stop =
-        async || tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} };
+/// Nothing can fail once the config is in force.
+async fn put_in_force(
+    node: &Arc<Node>,
+    equipment: Equipment,
+    has_config_file: bool,
+) -> anyhow::Result<Arc<Gateway>> {
+    if has_config_file && !node.store.served().await?.has_config_file {
+        accounts::end_samples(&node.store).await?;
+    }
+    let public_url = node
+        .parts
+        .api
+        .then(|| equipment.config.public_url(node.address));
+    node.store
+        .record_served(has_config_file, public_url.as_deref())
+        .await?;
+    Ok(Arc::new(Gateway::start(Arc::clone(node), equipment).await?))
+}
 
-    let router = if serves_api {
-        api::health().merge(api::router()).merge(web::router())
+/// Starts the gateway's workers, and returns its routes.
+fn launch(gateway: &Arc<Gateway>, tasks: &TaskTracker) -> Router {
+    workers::spawn(gateway, tasks);
+    let routes = if gateway.parts.api {
+        api::health()
+            .merge(api::router(gateway))
+            .merge(web::router(gateway))
     } else {
         api::health()
     };
-    let tasks = TaskTracker::new();
-    workers::spawn(&gateway, &tasks);
-    tasks.spawn(api::server::serve(
-        listener,
-        router.with_state(Arc::clone(&gateway)),
-        gateway.shutdown.clone(),
-        tasks.clone(),
-    ));
-    tracing::info!("Listening on http://{}", gateway.config.listen);
+    routes.with_state(Arc::clone(gateway))
+}
 
-    asked_to_stop().await;
-    tracing::info!("Finishing the sends in flight. A second signal stops at once.");
-    gateway.shutdown.cancel();
-    tasks.close();
-    tokio::select! {
-        () = tasks.wait() => gateway.store.close().await,
-        () = asked_to_stop() => {}
+async fn next_reload(node: &Node, answered: i32) -> i32 {
+    loop {
+        tokio::time::sleep(RELOAD_POLL).await;
+        if let Some(number) = node
+            .store
+            .reloads_asked()
+            .await
+            .ok()
+            .filter(|&number| number != answered)
+        {
+            return number;
+        }
     }
-    Ok(())
 }

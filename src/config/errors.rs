@@ -5,7 +5,18 @@ use anyhow::anyhow;
 type PathError = serde_path_to_error::Error<toml::de::Error>;
 
 /// The keys that [`super::DestinationConfig`] takes before a kind sees the rest.
-const COMMON_KEYS: [&str; 4] = ["kind", "audience", "timeout_seconds", "policy"];
+const COMMON_KEYS: [&str; 10] = [
+    "kind",
+    "tenant",
+    "audience",
+    "country",
+    "owner",
+    "reviewers",
+    "shadow",
+    "budget",
+    "timeout_seconds",
+    "policy",
+];
 
 pub fn syntax(text: &str, error: &toml::de::Error) -> anyhow::Error {
     anyhow!(

@@ -1,27 +1,29 @@
 //! The config file. A key that pubgate does not know stops the start.
 
+mod agent;
 mod credential;
 mod data_dir;
+mod destination;
 mod errors;
 mod policy;
+mod tenant;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail, ensure};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use anyhow::{Context, ensure};
+use serde::Deserialize;
 use url::Url;
 
+pub use agent::{AgentConfig, Operation, RunBudget, Scope};
 pub use credential::Credential;
 pub use data_dir::DataDir;
+pub use destination::{Audience, DestinationConfig};
 pub use errors::suggestion;
-pub use policy::{Company, PolicyConfig};
+pub use policy::{Company, Country, PolicyConfig};
+pub use tenant::{DEFAULT_TENANT, Notify, Review, ScanConfig, TenantConfig};
 
-/// Every agent, destination and role belongs to this tenant.
-pub const TENANT: &str = "default";
 pub const SAMPLE_AGENT: &str = "demo";
 
 #[derive(Debug, Deserialize)]
@@ -38,82 +40,19 @@ pub struct Config {
     #[serde(default)]
     pub policy: PolicyConfig,
     #[serde(default)]
+    review: Review,
+    #[serde(default)]
+    pub notify: Notify,
+    /// Once parsed, this has the default tenant too, if anything belongs to it.
+    #[serde(default)]
+    pub tenants: BTreeMap<String, TenantConfig>,
+    #[serde(default)]
     pub destinations: BTreeMap<String, DestinationConfig>,
     #[serde(default)]
     pub agents: BTreeMap<String, AgentConfig>,
     /// The folder that relative paths start from.
     #[serde(skip)]
     pub folder: PathBuf,
-}
-
-/// The firm's own files for the scanner.
-#[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct ScanConfig {
-    pub rules: Vec<PathBuf>,
-    pub block_lists: Vec<PathBuf>,
-}
-
-#[derive(Debug, Deserialize, Serialize)]
-pub struct DestinationConfig {
-    pub kind: String,
-    #[serde(default)]
-    pub audience: Audience,
-    pub timeout_seconds: Option<NonZeroU32>,
-    #[serde(default)]
-    pub policy: PolicyConfig,
-    /// The remaining keys, which only the destination's kind can judge.
-    #[serde(flatten)]
-    settings: toml::Table,
-}
-
-/// Who can see what a destination or channel receives, from the fewest to the most.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Deserialize,
-    Serialize,
-    strum::Display,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Audience {
-    Internal,
-    External,
-    #[default]
-    Public,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct AgentConfig {
-    pub destinations: Vec<String>,
-    #[serde(default)]
-    pub budget: Budget,
-    #[serde(default)]
-    pub policy: PolicyConfig,
-}
-
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct Budget {
-    pub drafts_per_hour: u32,
-    pub blocked_per_hour: u32,
-}
-
-impl Default for Budget {
-    fn default() -> Self {
-        Self {
-            drafts_per_hour: 600,
-            blocked_per_hour: 20,
-        }
-    }
 }
 
 fn default_listen() -> SocketAddr {
@@ -145,59 +84,139 @@ impl Config {
         let document = toml::Deserializer::parse(text).map_err(|e| errors::syntax(text, &e))?;
         let mut config: Self =
             serde_path_to_error::deserialize(document).map_err(|e| errors::located(text, &e))?;
+        config.add_default_tenant()?;
         config.validate()?;
-        for path in config
-            .scan
-            .rules
-            .iter_mut()
-            .chain(&mut config.scan.block_lists)
-        {
+        config
+            .agents
+            .values_mut()
+            .for_each(AgentConfig::spell_out_scopes);
+        let scans = config
+            .tenants
+            .values_mut()
+            .map(|tenant| &mut tenant.scan)
+            .chain([&mut config.scan]);
+        for path in scans.flat_map(|scan| scan.rules.iter_mut().chain(&mut scan.block_lists)) {
             *path = folder.join(&path);
         }
         Ok(Self { folder, ..config })
     }
 
-    /// Where people reach the review pages, without a trailing slash.
-    pub fn public_url(&self) -> String {
+    /// Where people reach the review pages of a node at `address`, without a trailing slash.
+    pub fn public_url(&self, address: SocketAddr) -> String {
         match &self.public_url {
             Some(url) => url.origin().ascii_serialization(),
-            None if self.listen.ip().is_unspecified() => {
-                format!("http://localhost:{}", self.listen.port())
-            }
-            None => format!("http://{}", self.listen),
+            None if address.ip().is_unspecified() => format!("http://localhost:{}", address.port()),
+            None => format!("http://{address}"),
         }
+    }
+
+    /// How many people approve a consequential draft of this tenant.
+    pub fn r4_approvers(&self, tenant: &str) -> i16 {
+        let own = self
+            .tenants
+            .get(tenant)
+            .and_then(|tenant| tenant.review.r4_approvers);
+        own.or(self.review.r4_approvers).map_or(2, i16::from)
+    }
+
+    /// Every policy table, with the section and name of its owner unless it is the top-level one.
+    pub fn policies(&self) -> impl Iterator<Item = (Option<(&'static str, &str)>, &PolicyConfig)> {
+        let tenants = self
+            .tenants
+            .iter()
+            .map(|(name, tenant)| ("tenants", name, &tenant.policy));
+        let agents = self
+            .agents
+            .iter()
+            .map(|(name, agent)| ("agents", name, &agent.policy));
+        let destinations = self
+            .destinations
+            .iter()
+            .map(|(name, destination)| ("destinations", name, &destination.policy));
+        let owned = tenants
+            .chain(agents)
+            .chain(destinations)
+            .map(|(section, name, policy)| (Some((section, name.as_str())), policy));
+        [(None, &self.policy)].into_iter().chain(owned)
     }
 
     /// Whether any policy limits where links may lead.
     pub fn limits_links(&self) -> bool {
-        let particular = self.agents.values().map(|agent| &agent.policy).chain(
+        self.policies()
+            .any(|(_, policy)| policy.link_hosts.is_some())
+    }
+
+    fn memberships(&self) -> impl Iterator<Item = (&'static str, &String, &String)> {
+        let agents = self
+            .agents
+            .iter()
+            .map(|(name, agent)| ("agents", name, &agent.tenant));
+        agents.chain(
             self.destinations
-                .values()
-                .map(|destination| &destination.policy),
+                .iter()
+                .map(|(name, destination)| ("destinations", name, &destination.tenant)),
+        )
+    }
+
+    fn add_default_tenant(&mut self) -> anyhow::Result<()> {
+        ensure!(
+            !self.tenants.contains_key(DEFAULT_TENANT),
+            "the tenant `{DEFAULT_TENANT}` is the top level of this file; choose another name"
         );
-        particular
-            .chain([&self.policy])
-            .any(|policy| policy.link_hosts.is_some())
+        if self.tenants.is_empty()
+            || self
+                .memberships()
+                .any(|(.., tenant)| tenant == DEFAULT_TENANT)
+        {
+            self.tenants.insert(
+                DEFAULT_TENANT.to_owned(),
+                TenantConfig {
+                    company: self.company.clone(),
+                    ..TenantConfig::default()
+                },
+            );
+        } else {
+            ensure!(
+                self.company == Company::default(),
+                "[company] describes nobody, since everything belongs to a tenant; move it to [tenants.NAME.company]"
+            );
+        }
+        Ok(())
     }
 
     fn validate(&self) -> anyhow::Result<()> {
-        for name in self.destinations.keys().chain(self.agents.keys()) {
+        for name in self
+            .destinations
+            .keys()
+            .chain(self.agents.keys())
+            .chain(self.tenants.keys())
+        {
             let plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
             ensure!(
                 (1..=64).contains(&name.len()) && name.chars().all(plain),
                 "the name {name:?} cannot be used; take up to 64 letters, digits, `-`, `_` or `.`"
             );
         }
-        for (agent, settings) in &self.agents {
-            for name in &settings.destinations {
-                if !self.destinations.contains_key(name) {
-                    bail!(
-                        "agents.{agent}.destinations names `{name}`, but there is no \
-                         [destinations.{name}]; add it or remove the name{}",
-                        suggestion(name, self.destinations.keys().map(String::as_str))
-                    );
-                }
-            }
+        for (section, name, tenant) in self.memberships() {
+            ensure!(
+                self.tenants.contains_key(tenant),
+                "{section}.{name}.tenant names `{tenant}`, but there is no [tenants.{tenant}]; add it{}",
+                suggestion(tenant, self.tenants.keys().map(String::as_str))
+            );
+        }
+        for (name, agent) in &self.agents {
+            agent
+                .validate(&self.destinations)
+                .with_context(|| format!("agents.{name}"))?;
+        }
+        for (name, destination) in &self.destinations {
+            ensure!(
+                destination
+                    .reviewers
+                    .as_ref()
+                    .is_none_or(|reviewers| !reviewers.is_empty()),
+                "destinations.{name}.reviewers is empty; name someone, or remove it to let every reviewer decide"
+            );
         }
         if let Some(url) = &self.public_url {
             ensure!(
@@ -210,19 +229,12 @@ impl Config {
     }
 }
 
-impl DestinationConfig {
-    /// The keys particular to this destination's kind.
-    pub fn settings<T: DeserializeOwned>(&self) -> anyhow::Result<T> {
-        serde_path_to_error::deserialize(self.settings.clone()).map_err(|e| errors::of_kind(&e))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn error_of(text: &str) -> String {
-        Config::parse(text, PathBuf::new()).unwrap_err().to_string()
+        format!("{:#}", Config::parse(text, PathBuf::new()).unwrap_err())
     }
 
     #[test]
@@ -243,6 +255,27 @@ mod tests {
             error.contains("no [destinations.teem]") && error.ends_with("`team`?"),
             "{error}"
         );
+    }
+
+    #[test]
+    fn an_agent_cannot_be_given_another_tenants_destination() {
+        let tenants =
+            "tenants = { a = {}, b = {} }\ndestinations.blog = { kind = 'folder', tenant = 'a' }\n";
+        for grant in [
+            "destinations = ['blog']",
+            "scopes = [{ destination = 'blog' }]",
+        ] {
+            let error = error_of(&format!("{tenants}[agents.bot]\ntenant = 'b'\n{grant}"));
+            assert!(error.contains("belongs to the tenant `a`"), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_scope_that_only_seems_to_narrow_a_grant_is_refused() {
+        let error = error_of(
+            "destinations.blog.kind = 'folder'\n[agents.bot]\ndestinations = ['blog']\nscopes = [{ destination = 'blog', operations = ['draft'] }]",
+        );
+        assert!(error.contains("both"), "{error}");
     }
 
     #[test]

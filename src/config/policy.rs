@@ -1,4 +1,6 @@
-//! `[policy]`, for everything, a destination or an agent, and `[company]`.
+//! `[policy]`, for everything, a tenant, a destination or an agent, and `[company]`.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,9 +16,67 @@ pub struct PolicyConfig {
     pub allowed_values: Vec<String>,
     /// If set, a link to any other host is a finding.
     pub link_hosts: Option<Vec<String>>,
+    /// For classes and kinds of findings, the only countries that they may go to.
+    pub only_within: BTreeMap<String, Vec<Region>>,
 }
 
-#[derive(Debug, Default, Deserialize, Serialize)]
+const EU: &str = "AT BE BG CY CZ DE DK EE ES FI FR GR HR HU IE IT LT LU LV MT NL PL PT RO SE SI SK";
+const REST_OF_EEA: &str = "IS LI NO";
+
+/// An ISO 3166 code of two letters.
+#[derive(Debug, PartialEq, Deserialize, Serialize)]
+#[serde(try_from = "String")]
+pub struct Country(String);
+
+impl TryFrom<String> for Country {
+    type Error = &'static str;
+
+    fn try_from(code: String) -> Result<Self, Self::Error> {
+        match code.to_ascii_uppercase() {
+            code if code == "UK" => Err("the code of the United Kingdom is GB"),
+            code if code == "EU" => Err("the EU is no country; name the member state, such as DE"),
+            code if code.len() == 2 && code.bytes().all(|byte| byte.is_ascii_uppercase()) => {
+                Ok(Self(code))
+            }
+            _ => Err("a country is its code of two letters, such as DE, AT, CH or US"),
+        }
+    }
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(try_from = "String")]
+pub enum Region {
+    Eu,
+    Eea,
+    Country(Country),
+}
+
+impl TryFrom<String> for Region {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        match name.to_ascii_uppercase().as_str() {
+            "EU" => Ok(Self::Eu),
+            "EEA" | "EWR" => Ok(Self::Eea),
+            "UK" => Country::try_from(name).map(Self::Country),
+            _ => Country::try_from(name)
+                .map(Self::Country)
+                .or(Err("this takes EEA, EU, and country codes such as CH")),
+        }
+    }
+}
+
+impl Region {
+    pub fn contains(&self, country: &Country) -> bool {
+        match self {
+            Self::Eu => EU.contains(&country.0),
+            Self::Eea => EU.contains(&country.0) || REST_OF_EEA.contains(&country.0),
+            Self::Country(only) => only == country,
+        }
+    }
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Company {
     pub brands: Vec<String>,

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use async_trait::async_trait;
@@ -10,8 +11,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use super::{Adapter, Delivery, Kind, Place, Progress, Surroundings};
-use crate::draft::{Invalid, Outcome, Receipt, Trouble};
+use super::{Adapter, Changes, Delivery, Editor, Kind, Place, Progress, Surroundings};
+use crate::draft::{Invalid, Live, Outcome, Receipt, Trouble};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,9 +20,32 @@ pub struct Settings {
     path: PathBuf,
 }
 
+impl Changes for Settings {
+    fn locate(&self, remote_id: &str, _: &Value) -> Result<Place<'_>, Invalid> {
+        let id = remote_id
+            .strip_suffix(".json")
+            .and_then(|id| id.parse::<uuid::Uuid>().ok());
+        if id.is_none_or(|id| format!("{id}.json") != remote_id) {
+            return Err(Invalid::new(
+                "invalid_value",
+                "`remote_id` is the name of a file that pubgate wrote.",
+            ));
+        }
+        Ok(Place::Open)
+    }
+
+    fn merged(&self, _: &Value, changes: &Value) -> Value {
+        changes.clone()
+    }
+}
+
 impl Kind for Settings {
     fn place(&self, _: &Value) -> Result<Place<'_>, Invalid> {
         Ok(Place::Open)
+    }
+
+    fn changes(&self) -> Option<&dyn Changes> {
+        Some(self)
     }
 
     fn connect(&self, surroundings: &Surroundings) -> anyhow::Result<Box<dyn Adapter>> {
@@ -38,6 +62,7 @@ impl Kind for Settings {
         })?;
         Ok(Box::new(Folder {
             target: path.display().to_string(),
+            settling_time: surroundings.settling_time(),
             path,
         }))
     }
@@ -46,20 +71,58 @@ impl Kind for Settings {
 struct Folder {
     path: PathBuf,
     target: String,
+    settling_time: Duration,
 }
 
 impl Folder {
-    /// Runs `work` on the draft's file and the bytes that belong in it.
+    /// Runs `work` on a file and the bytes that belong in it.
     async fn with_file<T: Send + 'static>(
         &self,
-        delivery: &Delivery<'_>,
-        work: fn(&Path, &[u8]) -> T,
-    ) -> Option<T> {
-        let file = self.path.join(format!("{}.json", delivery.draft));
-        let bytes = format!("{:#}\n", delivery.content);
-        tokio::task::spawn_blocking(move || work(&file, bytes.as_bytes()))
+        name: &str,
+        content: &Value,
+        work: fn(&Path, &[u8]) -> io::Result<T>,
+    ) -> Result<T, Outcome> {
+        let (file, bytes) = (self.path.join(name), format!("{content:#}\n"));
+        match tokio::task::spawn_blocking(move || work(&file, bytes.as_bytes())).await {
+            Ok(result) => result.map_err(|error| {
+                Outcome::Unavailable(Trouble::new("unwritable", error.to_string()), None)
+            }),
+            Err(_) => Err(Outcome::Unknown(Trouble::new(
+                "interrupted",
+                "The write was interrupted.",
+            ))),
+        }
+    }
+}
+
+#[async_trait]
+impl Editor for Folder {
+    async fn fetch(&self, name: &str, content: &Value) -> Result<Option<Live>, Outcome> {
+        let read = |file: &Path, _: &[u8]| match fs::read(file) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            bytes => Ok(serde_json::from_slice(&bytes?).ok().map(|content| Live {
+                content,
+                url: receipt(file).url,
+            })),
+        };
+        self.with_file(name, content, read).await
+    }
+
+    async fn update(&self, name: &str, content: &Value) -> Result<(), Outcome> {
+        self.with_file(name, content, write).await
+    }
+
+    async fn remove(&self, name: &str, content: &Value, _: bool) -> Result<(), Outcome> {
+        self.with_file(name, content, |file, _| fs::remove_file(file))
             .await
-            .ok()
+    }
+
+    fn difference(&self, sent: &Value, live: &Value) -> Option<Trouble> {
+        (sent != live).then(|| Trouble::new("content_differs", "The file holds something else."))
+    }
+
+    fn settling_time(&self) -> Duration {
+        self.settling_time
     }
 }
 
@@ -73,22 +136,33 @@ impl Adapter for Folder {
         None
     }
 
+    fn editor(&self) -> Option<&dyn Editor> {
+        Some(self)
+    }
+
     async fn send(&self, delivery: &Delivery<'_>, _: &dyn Progress) -> Outcome {
-        let outcome = self.with_file(delivery, |file, bytes| match write(file, bytes) {
-            Err(error) => Outcome::Unavailable(Trouble::new("unwritable", error.to_string()), None),
+        let work = |file: &Path, bytes: &[u8]| {
             // Another program may collect the file at once.
-            Ok(()) => {
+            write(file, bytes).map(|()| {
                 read_back(file, bytes).unwrap_or_else(|| Outcome::Accepted(receipt(file), None))
-            }
-        });
-        outcome.await.unwrap_or_else(|| {
-            Outcome::Unknown(Trouble::new("interrupted", "The write was interrupted."))
-        })
+            })
+        };
+        self.with_file(&file_name(delivery), delivery.content, work)
+            .await
+            .unwrap_or_else(|outcome| outcome)
     }
 
     async fn find(&self, delivery: &Delivery<'_>) -> Option<Outcome> {
-        self.with_file(delivery, read_back).await?
+        self.with_file(&file_name(delivery), delivery.content, |file, bytes| {
+            Ok(read_back(file, bytes))
+        })
+        .await
+        .ok()?
     }
+}
+
+fn file_name(delivery: &Delivery<'_>) -> String {
+    format!("{}.json", delivery.draft)
 }
 
 /// The file appears whole or not at all. An error means that it has not appeared.
@@ -123,5 +197,6 @@ fn receipt(file: &Path) -> Receipt {
     Receipt {
         remote_id: file.file_name().map(|name| name.display().to_string()),
         url: Url::from_file_path(file).ok().map(String::from),
+        version: None,
     }
 }

@@ -3,24 +3,26 @@
 //! A [`Kind`] knows a destination's settings and what content it takes. Only its [`Adapter`]
 //! holds the credential, and it builds each request from the content that was scanned.
 
+mod destination;
+pub mod editing;
 mod folder;
-mod http;
+pub mod http;
 mod slack;
 mod slack_webhook;
 mod webhook;
 mod wordpress;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Context;
 use async_trait::async_trait;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::config::{Audience, Config, DestinationConfig, suggestion};
-use crate::draft::{DraftId, Invalid, Lane, Outcome};
+use crate::config::{Audience, DestinationConfig};
+use crate::draft::{DraftId, Invalid, Outcome};
+pub use destination::{Destination, Placement};
+pub use editing::Editor;
 
 type Reader = fn(&DestinationConfig) -> anyhow::Result<Box<dyn Kind>>;
 
@@ -42,13 +44,49 @@ trait Kind: Send + Sync {
     /// Checks that this kind can send `content`, and says where it would appear.
     fn place(&self, content: &Value) -> Result<Place<'_>, Invalid>;
 
+    /// `None` if its posts cannot be changed or removed.
+    fn changes(&self) -> Option<&dyn Changes> {
+        None
+    }
+
     /// The channels that agents may post to, if this kind has any.
-    fn channels(&self) -> Vec<&str> {
+    fn channels(&self) -> Vec<(&str, Option<Audience>)> {
         Vec::new()
+    }
+
+    /// Whether it can store a post that its audience does not see.
+    fn keeps_drafts(&self) -> bool {
+        false
     }
 
     /// Reads the credential. Sends nothing.
     fn connect(&self, context: &Surroundings) -> anyhow::Result<Box<dyn Adapter>>;
+}
+
+/// How a kind's posts are named and changed.
+trait Changes {
+    /// The fields of a post's content that it takes to find it again.
+    fn address_fields(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Checks the id, of which each post must have only one spelling, and the fields to change.
+    fn locate(&self, remote_id: &str, changes: &Value) -> Result<Place<'_>, Invalid>;
+
+    /// The whole post as it would be after the update.
+    fn merged(&self, live: &Value, changes: &Value) -> Value;
+}
+
+/// `base`, with each field that `changes` sets.
+fn overlaid(base: &Value, changes: &Value) -> Value {
+    let fields = [base, changes]
+        .into_iter()
+        .filter_map(Value::as_object)
+        .flatten();
+    fields
+        .filter(|(_, value)| !value.is_null())
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
 }
 
 enum Place<'a> {
@@ -71,6 +109,11 @@ impl Surroundings {
     fn timeout(&self) -> Duration {
         self.timeout.unwrap_or(Duration::from_secs(30))
     }
+
+    /// After this long, an attempt's requests are taken to have ended on the server too.
+    fn settling_time(&self) -> Duration {
+        self.timeout() * 4
+    }
 }
 
 #[async_trait]
@@ -86,6 +129,11 @@ pub trait Adapter: Send + Sync {
         None
     }
 
+    fn editor(&self) -> Option<&dyn Editor> {
+        None
+    }
+
+    /// Makes a new post.
     async fn send(&self, delivery: &Delivery<'_>, progress: &dyn Progress) -> Outcome;
 
     /// Looks for what an attempt with an unknown outcome did. `None` if that cannot be told yet.
@@ -111,95 +159,4 @@ pub struct Delivery<'a> {
 pub trait Progress: Sync {
     /// Commits `checkpoint` and repeats the last check. False means: write nothing more.
     async fn save(&self, checkpoint: Value) -> bool;
-}
-
-/// Where a draft would appear, as far as policy cares.
-pub struct Placement<'a> {
-    /// `None` where the kind has no channels, or this one is not listed.
-    pub channel: Option<&'a str>,
-    pub listed: bool,
-    pub audience: Audience,
-    pub visible: bool,
-}
-
-pub struct Destination {
-    kind: Box<dyn Kind>,
-    audience: Audience,
-    surroundings: Surroundings,
-}
-
-impl Destination {
-    pub fn all_in(config: &Config) -> anyhow::Result<BTreeMap<String, Self>> {
-        let build = |(name, settings): (&String, &DestinationConfig)| {
-            let destination =
-                Self::new(settings, config).with_context(|| format!("destinations.{name}"))?;
-            Ok((name.clone(), destination))
-        };
-        config.destinations.iter().map(build).collect()
-    }
-
-    fn new(settings: &DestinationConfig, config: &Config) -> anyhow::Result<Self> {
-        let (_, read) = KINDS
-            .iter()
-            .find(|(name, _)| *name == settings.kind)
-            .with_context(|| {
-                let names: Vec<_> = KINDS.iter().map(|(name, _)| *name).collect();
-                format!(
-                    "unknown kind `{}`; the kinds are {}{}",
-                    settings.kind,
-                    names.join(", "),
-                    suggestion(&settings.kind, names.clone())
-                )
-            })?;
-        let timeout = settings
-            .timeout_seconds
-            .map(|seconds| Duration::from_secs(seconds.get().into()));
-        Ok(Self {
-            kind: read(settings)?,
-            audience: settings.audience,
-            surroundings: Surroundings {
-                folder: config.folder.clone(),
-                timeout,
-            },
-        })
-    }
-
-    pub fn place(&self, content: &Value) -> Result<Placement<'_>, Invalid> {
-        let open = Placement {
-            channel: None,
-            listed: true,
-            audience: self.audience,
-            visible: true,
-        };
-        Ok(match self.kind.place(content)? {
-            Place::Open => open,
-            Place::Unpublished => Placement {
-                visible: false,
-                ..open
-            },
-            Place::Channel(id, audience) => Placement {
-                channel: Some(id),
-                audience: audience.unwrap_or(self.audience),
-                ..open
-            },
-            Place::UnlistedChannel => Placement {
-                listed: false,
-                ..open
-            },
-        })
-    }
-
-    pub fn lanes(&self, name: &str) -> Vec<Lane> {
-        match self.kind.channels().as_slice() {
-            [] => vec![Lane::new(name, None)],
-            channels => channels
-                .iter()
-                .map(|channel| Lane::new(name, Some(channel)))
-                .collect(),
-        }
-    }
-
-    pub fn connect(&self) -> anyhow::Result<Box<dyn Adapter>> {
-        self.kind.connect(&self.surroundings)
-    }
 }

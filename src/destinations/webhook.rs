@@ -86,7 +86,7 @@ impl Adapter for Webhook {
             Ok(answer) if answer.status.is_success() => Outcome::Accepted(
                 Receipt {
                     remote_id: Some(id),
-                    url: None,
+                    ..Receipt::default()
                 },
                 None,
             ),

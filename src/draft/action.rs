@@ -6,13 +6,20 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
+use super::{Basis, Change, Wish};
+
 /// The stored body of a revision. It has no `Debug`, so that it cannot reach a log.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Action {
     /// A JSON object, in the destination's own field names.
     pub content: Value,
     pub labels: Vec<String>,
     pub publish_at: Option<DateTime<Utc>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<DateTime<Utc>>,
+    /// Set if it concerns a post that exists.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
     /// Keys the action hash, which therefore says nothing once the content is erased.
     #[serde(with = "hex")]
     pub hash_key: [u8; 32],
@@ -26,8 +33,42 @@ impl Action {
             Canonical(&self.content),
             &self.labels,
             self.publish_at,
+            self.expires_at,
+            self.change.as_ref().map(|change| {
+                (
+                    change.wish,
+                    &change.remote_id,
+                    change.live().map(|live| live.version()),
+                )
+            }),
         );
         ActionHash(hash_json(blake3::Hasher::new_keyed(&self.hash_key), &parts))
+    }
+
+    /// The text that it is about: for a removal, the post's.
+    pub fn subject(&self) -> &Value {
+        let removed = self
+            .change
+            .as_ref()
+            .filter(|change| change.wish == Wish::Remove)
+            .and_then(Change::live);
+        removed.map_or(&self.content, |live| &live.content)
+    }
+
+    /// The same request as a new revision: under a new hash, and with its post still to be looked at.
+    pub fn afresh(mut self) -> Self {
+        if let Some(change) = &mut self.change
+            && let (Basis::Live { asked, .. }, Some(fields)) = (
+                std::mem::take(&mut change.basis),
+                self.content.as_object_mut(),
+            )
+        {
+            fields.retain(|name, _| asked.contains(name));
+        }
+        Self {
+            hash_key: rand::random(),
+            ..self
+        }
     }
 }
 
@@ -97,9 +138,8 @@ mod tests {
     fn action(content: Value) -> Action {
         Action {
             content,
-            labels: vec![],
-            publish_at: None,
             hash_key: [7; 32],
+            ..Action::default()
         }
     }
 
@@ -122,6 +162,14 @@ mod tests {
             },
             Action {
                 publish_at: Some(Utc::now()),
+                ..original.clone()
+            },
+            Action {
+                expires_at: Some(Utc::now()),
+                ..original.clone()
+            },
+            Action {
+                change: Some(Change::new(Wish::Update, "7".into(), None)),
                 ..original.clone()
             },
             Action {

@@ -1,6 +1,7 @@
 //! Checks an object's fields by name and type. Unlike serde's, these errors never repeat a value,
 //! because input that is refused has not been scanned.
 
+use chrono::{DateTime, SubsecRound, Utc};
 use serde_json::Value;
 
 /// Input that is refused before anything is stored.
@@ -31,6 +32,7 @@ pub enum Shape {
     Text,
     Flag,
     Id,
+    Count,
     Object,
     Texts,
     Ids,
@@ -48,7 +50,7 @@ impl Shape {
         match self {
             Self::Text => value.is_string(),
             Self::Flag => value.is_boolean(),
-            Self::Id => value.is_u64(),
+            Self::Id | Self::Count => value.is_u64(),
             Self::Object => value.is_object(),
             Self::Texts => all(Self::Text),
             Self::Ids => all(Self::Id),
@@ -62,6 +64,7 @@ impl Shape {
             Self::Text => "a string".into(),
             Self::Flag => "true or false".into(),
             Self::Id => "a numeric id".into(),
+            Self::Count => "a whole number".into(),
             Self::Object => "an object".into(),
             Self::Texts => "an array of strings".into(),
             Self::Ids => "an array of numeric ids".into(),
@@ -97,6 +100,26 @@ pub fn check(object: &Value, prefix: &str, known: &[Field]) -> Result<(), Invali
         }
     }
     Ok(())
+}
+
+/// To the microsecond, as Postgres keeps it.
+pub fn time(object: &Value, name: &str) -> Result<Option<DateTime<Utc>>, Invalid> {
+    let invalid = |_| {
+        Invalid::new(
+            "invalid_value",
+            format!(
+                "`{name}` must be an RFC 3339 time with its offset, such as 2030-05-01T09:00:00+02:00."
+            ),
+        )
+    };
+    object[name]
+        .as_str()
+        .map(|text| {
+            DateTime::parse_from_rfc3339(text)
+                .map(|time| time.to_utc().trunc_subsecs(6))
+                .map_err(invalid)
+        })
+        .transpose()
 }
 
 /// The name, if it is too plain to be a credential and so may be repeated in an error.

@@ -24,3 +24,12 @@ macro_rules! ids {
 }
 
 ids!(AgentId, DraftId, TokenId, UserId);
+
+impl DraftId {
+    /// Sorts before every draft from that time on.
+    pub fn earliest_at(time: chrono::DateTime<chrono::Utc>) -> Self {
+        Self(Uuid::from_u128(
+            u128::try_from(time.timestamp_millis()).unwrap_or(0) << 80,
+        ))
+    }
+}

@@ -1,15 +1,19 @@
 //! The vocabulary: what a draft asks for, the states it passes and how an attempt can end. No I/O.
 
 mod action;
+mod change;
 pub mod fields;
 mod ids;
 mod outcome;
+mod sketch;
 mod state;
 mod submission;
 
 pub use action::{Action, ActionHash, Lane, hash_canonical};
+pub use change::{Basis, Change, Live, Wish};
 pub use fields::Invalid;
 pub use ids::{AgentId, DraftId, TokenId, UserId};
 pub use outcome::{Outcome, Receipt, Trouble};
+pub use sketch::Sketch;
 pub use state::{State, Tier, Verdict};
 pub use submission::{MAX_REQUEST_BYTES, Submission};

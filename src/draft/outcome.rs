@@ -11,6 +11,9 @@ use super::State;
 pub struct Receipt {
     pub remote_id: Option<String>,
     pub url: Option<String>,
+    /// Of the post as an update left it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
 }
 
 /// `code` is pubgate's own and may be logged. `detail` can quote the destination, so it is content.

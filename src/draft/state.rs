@@ -16,6 +16,8 @@ pub enum State {
     Verified,
     Accepted,
     Mismatch,
+    Retracted,
+    Shadowed,
     Failed,
     Blocked,
     Rejected,
@@ -24,13 +26,17 @@ pub enum State {
 }
 
 impl State {
+    /// Whether the destination has something that could be taken back.
+    pub fn is_delivered(self) -> bool {
+        matches!(self, Self::Verified | Self::Accepted | Self::Mismatch)
+    }
+
     pub fn is_final(self) -> bool {
         use State::*;
         match self {
             Received | Held | Cleared | Sending | Unknown => false,
-            Verified | Accepted | Mismatch | Failed | Blocked | Rejected | Expired | Cancelled => {
-                true
-            }
+            Verified | Accepted | Mismatch | Retracted | Shadowed | Failed | Blocked | Rejected
+            | Expired | Cancelled => true,
         }
     }
 }
@@ -64,8 +70,8 @@ impl Tier {
         }
     }
 
-    /// Whether approval takes two people, each with a fresh one-time code.
-    pub fn needs_two_people(self) -> bool {
+    /// Whether each approver must have just proved who they are.
+    pub fn is_consequential(self) -> bool {
         self == Self::R4
     }
 }

@@ -1,9 +1,9 @@
 //! A draft as an agent hands it in, and the limits on its size and shape.
 
-use chrono::{DateTime, Utc};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::fields::{self, Field, Invalid, Shape};
+use super::{Action, Change, Live, Wish, hash_canonical};
 
 /// Leaves room for [`MAX_TEXT_BYTES`] written entirely in JSON escapes.
 pub const MAX_REQUEST_BYTES: usize = 8 << 20;
@@ -15,18 +15,23 @@ const MAX_PATH_BYTES: usize = 1024;
 const MAX_LABELS: usize = 16;
 const MAX_LABEL_BYTES: usize = 128;
 
+/// A revision takes the second to the fifth.
 const FIELDS: &[Field] = &[
     ("destination", Shape::Text),
     ("content", Shape::Object),
     ("labels", Shape::Texts),
     ("publish_at", Shape::Text),
+    ("expires_at", Shape::Text),
+    ("operation", Shape::OneOf(&["create", "update", "retract"])),
+    ("remote_id", Shape::Text),
+    ("version", Shape::Text),
 ];
 
 pub struct Submission {
     pub destination: String,
-    pub content: Value,
-    pub labels: Vec<String>,
-    pub publish_at: Option<DateTime<Utc>>,
+    pub action: Action,
+    /// Of its text and keys, for budgets.
+    pub bytes: usize,
     /// Roughly how much work it is to scan and store.
     pub weight: usize,
 }
@@ -38,19 +43,83 @@ impl Submission {
             .as_str()
             .ok_or_else(|| Invalid::missing("destination"))?
             .to_owned();
-        let content = request["content"].take();
-        if content.is_null() {
-            return Err(Invalid::missing("content"));
-        }
-        let mut tally = Tally::default();
-        tally.add(&content, 1, 0)?;
-        Ok(Self {
-            destination,
+        let change = change(&request)?;
+        let content = match request["content"].take() {
+            Value::Null
+                if change
+                    .as_ref()
+                    .is_some_and(|change| change.wish == Wish::Remove) =>
+            {
+                json!({})
+            }
+            Value::Null => return Err(Invalid::missing("content")),
+            content => content,
+        };
+        let action = Action {
             content,
             labels: labels(&request["labels"])?,
-            publish_at: request["publish_at"].as_str().map(publish_at).transpose()?,
-            weight: tally.text_bytes + tally.key_bytes + 8 * tally.values,
+            publish_at: fields::time(&request, "publish_at")?,
+            expires_at: fields::time(&request, "expires_at")?,
+            change,
+            hash_key: rand::random(),
+        };
+        Self::new(destination, action)
+    }
+
+    /// `earlier` with the fields of `request` in place of its own.
+    pub fn revising(
+        destination: String,
+        earlier: Action,
+        mut request: Value,
+    ) -> Result<Self, Invalid> {
+        fields::check(&request, "", &FIELDS[1..5])?;
+        let mut action = earlier.afresh();
+        action.content = Some(request["content"].take())
+            .filter(Value::is_object)
+            .ok_or_else(|| Invalid::missing("content"))?;
+        if !request["labels"].is_null() {
+            action.labels = labels(&request["labels"])?;
+        }
+        action.publish_at = fields::time(&request, "publish_at")?.or(action.publish_at);
+        action.expires_at = fields::time(&request, "expires_at")?.or(action.expires_at);
+        Self::new(destination, action)
+    }
+
+    pub fn new(destination: String, action: Action) -> Result<Self, Invalid> {
+        if action
+            .expires_at
+            .is_some_and(|end| Some(end) <= action.publish_at)
+        {
+            return Err(Invalid::new(
+                "invalid_value",
+                "`expires_at` must be later than `publish_at`.",
+            ));
+        }
+        let mut tally = Tally::default();
+        tally.add(&action.content, 1, 0)?;
+        let bytes = tally.text_bytes + tally.key_bytes;
+        Ok(Self {
+            destination,
+            action,
+            bytes,
+            weight: bytes + 8 * tally.values,
         })
+    }
+
+    /// An unkeyed hash of all that was asked for, by which a repeat is recognised.
+    pub fn request_hash(&self) -> [u8; 32] {
+        let Action {
+            content,
+            labels,
+            publish_at,
+            expires_at,
+            change,
+            ..
+        } = &self.action;
+        hash_canonical(
+            content,
+            (&self.destination, labels, publish_at, expires_at, change),
+        )
     }
 
     /// For a request so deep that the JSON parser gives up before the limit here is checked.
@@ -80,11 +149,31 @@ fn labels(given: &Value) -> Result<Vec<String>, Invalid> {
         .collect()
 }
 
-fn publish_at(text: &str) -> Result<DateTime<Utc>, Invalid> {
-    DateTime::parse_from_rfc3339(text).map(|time| time.to_utc()).map_err(|_| {
-        let message = "`publish_at` must be an RFC 3339 time with its offset, such as 2030-05-01T09:00:00+02:00.";
-        Invalid::new("invalid_value", message)
-    })
+fn change(request: &Value) -> Result<Option<Change>, Invalid> {
+    let (remote_id, version) = (request["remote_id"].as_str(), request["version"].as_str());
+    let wish = match request["operation"].as_str() {
+        Some("update") => Wish::Update,
+        Some("retract") => Wish::Remove,
+        _ if remote_id.or(version).is_none() => return Ok(None),
+        _ => {
+            return Err(Invalid::new(
+                "invalid_value",
+                "`remote_id` and `version` go with the `operation` update or retract.",
+            ));
+        }
+    };
+    if version.is_some_and(|version| !Live::could_have_version(version)) {
+        return Err(Invalid::new(
+            "invalid_value",
+            "`version` must be the one that pubgate gave for the post.",
+        ));
+    }
+    let remote_id = remote_id.ok_or_else(|| Invalid::missing("remote_id"))?;
+    Ok(Some(Change::new(
+        wish,
+        remote_id.to_owned(),
+        version.map(str::to_owned),
+    )))
 }
 
 fn refuse_nul(text: &str) -> Result<(), Invalid> {
@@ -148,8 +237,6 @@ impl Tally {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn code_for(content: Value) -> Option<&'static str> {

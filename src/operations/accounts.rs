@@ -1,13 +1,14 @@
-//! People and tokens. Whoever has the database and its key is an admin, so these ask for no more.
+//! People. Whoever has the database and its key is an admin, so these ask for no more.
 
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
 
-use crate::config::{Config, SAMPLE_AGENT};
+use super::tokens;
+use crate::config::{DEFAULT_TENANT, SAMPLE_AGENT};
 use crate::crypto::{Token, password, totp};
-use crate::draft::{AgentId, UserId};
-use crate::store::{Holder, NewUser, Purpose, Role, Store};
+use crate::draft::UserId;
+use crate::store::{Holder, NewUser, Purpose, Revocation, Role, Store, Strength};
 
 const LINK_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
 const MIN_PASSWORD_CHARS: usize = 8;
@@ -15,6 +16,7 @@ const MIN_PASSWORD_CHARS: usize = 8;
 pub async fn add_user(
     store: &Store,
     name: &str,
+    tenants: &[String],
     roles: &[Role],
     password: Option<&str>,
 ) -> anyhow::Result<UserId> {
@@ -26,12 +28,28 @@ pub async fn add_user(
     );
     let user = NewUser {
         name,
+        tenants: &known_tenants(store, tenants).await?,
         roles,
         password_hash: password.map(hash_new_password).transpose()?,
     };
     store.add_user(user).await?.with_context(|| {
-        format!("there is already a user named {name}; `pubgate user password` sets a new password")
+        format!("there is already a user named {name}; `pubgate user grant` gives them a role, and `pubgate user password` a new password")
     })
+}
+
+pub async fn grant(
+    store: &Store,
+    name: &str,
+    tenants: &[String],
+    roles: &[Role],
+) -> anyhow::Result<()> {
+    Ok(store
+        .grant(
+            user_named(store, name).await?,
+            &known_tenants(store, tenants).await?,
+            roles,
+        )
+        .await?)
 }
 
 pub async fn set_password(store: &Store, name: &str, password: &str) -> anyhow::Result<()> {
@@ -57,6 +75,7 @@ pub async fn sign_in_link(store: &Store, name: &str) -> anyhow::Result<String> {
         .issue_token(
             Holder::User(user_named(store, name).await?),
             Purpose::Link,
+            Strength::Link,
             Some(LINK_LIFETIME),
         )
         .await?;
@@ -68,39 +87,12 @@ pub async fn sign_in_link(store: &Store, name: &str) -> anyhow::Result<String> {
     Ok(format!("{public_url}/sign-in/{}", token.expose()))
 }
 
-pub async fn token_for_user(store: &Store, name: &str) -> anyhow::Result<Token> {
-    Ok(store
-        .issue_token(
-            Holder::User(user_named(store, name).await?),
-            Purpose::Api,
-            None,
-        )
-        .await?)
-}
-
-/// An agent that was just added to `config` can have its token before the gateway restarts.
-pub async fn token_for_agent(
-    store: &Store,
-    config: Option<&Config>,
-    name: &str,
-) -> anyhow::Result<Token> {
-    if config.is_some_and(|config| config.agents.contains_key(name)) {
-        store.ensure_agent(name).await?;
-    }
-    Ok(store
-        .issue_token(
-            Holder::Agent(agent_named(store, name).await?),
-            Purpose::Api,
-            None,
-        )
-        .await?)
-}
-
 /// On the first start without a config file: an admin's sign-in link and the sample agent's token.
 pub async fn create_samples(store: &Store) -> anyhow::Result<Option<(String, Token)>> {
     if store
         .add_user(NewUser {
             name: "admin",
+            tenants: &[DEFAULT_TENANT.to_owned()],
             roles: &[Role::Admin],
             password_hash: None,
         })
@@ -112,17 +104,54 @@ pub async fn create_samples(store: &Store) -> anyhow::Result<Option<(String, Tok
     let link = sign_in_link(store, "admin").await?;
     Ok(Some((
         link,
-        token_for_agent(store, None, SAMPLE_AGENT).await?,
+        tokens::for_agent(store, None, SAMPLE_AGENT, Some(tokens::DEFAULT_LIFETIME)).await?,
     )))
 }
 
-pub(super) async fn agent_named(store: &Store, name: &str) -> anyhow::Result<AgentId> {
-    store.agent_named(name).await?.with_context(|| {
-        format!("there is no agent named {name}; add [agents.{name}] to the config file")
-    })
+/// The trial printed its credentials for anyone at the screen, so they do not carry over to real destinations.
+pub async fn end_samples(store: &Store) -> anyhow::Result<()> {
+    if let Some((agent, tenant)) = store.agent_named(SAMPLE_AGENT).await? {
+        store
+            .revoke(None, &tenant, Revocation::Agent(agent))
+            .await?;
+    }
+    if let Some(admin) = store
+        .user_named("admin")
+        .await?
+        .filter(|admin| admin.password_hash.is_none())
+    {
+        store
+            .revoke(
+                None,
+                DEFAULT_TENANT,
+                Revocation::Person {
+                    user: admin.id,
+                    tenants: &[DEFAULT_TENANT.to_owned()],
+                    role: None,
+                },
+            )
+            .await?;
+    }
+    Ok(())
 }
 
-async fn user_named(store: &Store, name: &str) -> anyhow::Result<UserId> {
+/// The tenants that are named, or else the default one.
+async fn known_tenants(store: &Store, named: &[String]) -> anyhow::Result<Vec<String>> {
+    let known = store.tenants().await?;
+    let wanted = if named.is_empty() {
+        vec![DEFAULT_TENANT.to_owned()]
+    } else {
+        named.to_vec()
+    };
+    ensure!(
+        wanted.iter().all(|tenant| known.contains(tenant)),
+        "choose with --tenant among the tenants in force: {}",
+        known.join(", ")
+    );
+    Ok(wanted)
+}
+
+pub(super) async fn user_named(store: &Store, name: &str) -> anyhow::Result<UserId> {
     let user = store.user_named(name).await?;
     Ok(user
         .with_context(|| format!("there is no user named {name}; `pubgate user add` makes one"))?

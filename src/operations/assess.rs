@@ -1,162 +1,245 @@
-//! Scanning a draft and ruling on it. No I/O, so `pubgate policy test` gives what the gateway would.
+//! Scanning a draft and ruling on it. No I/O, so a dry run or a replay gives what the gateway would.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde_json::json;
 
-use crate::config::{Audience, Config};
-use crate::destinations::Destination;
-use crate::draft::{Action, Tier, Verdict};
-use crate::policy::{Case, Reason, Rules, Ruling, reason_for};
-use crate::scan::{Class, FieldFinding, Scanner, redact_json, redact_text};
+use super::Scanners;
+use crate::config::{Audience, Config, Operation};
+use crate::destinations::{Destination, Placement};
+use crate::draft::{Action, Basis, Tier, Verdict};
+use crate::policy::{Access, Case, Origin, Reason, Rules, Ruling, SENSITIVE, reason_for};
+use crate::scan::{Class, FieldFinding, redact_json, redact_text};
 
 /// Taking something out can make its neighbour stand out, but not for ever.
 const MOST_REDACTIONS: usize = 4;
+/// Moving each to its new place takes a pass over what was redacted.
+const MOST_LOST_FACTS: usize = 100;
 
 pub struct Assessor<'a> {
     pub config: &'a Config,
     pub destinations: &'a BTreeMap<String, Destination>,
-    pub scanner: &'a Scanner,
-}
-
-pub struct Route<'a> {
-    pub agent: &'a str,
-    pub destination: &'a str,
-    pub channel: Option<&'a str>,
+    pub scanners: &'a Scanners,
 }
 
 pub struct Assessment {
     pub ruling: Ruling,
     pub audience: Audience,
+    pub goes_live: bool,
     pub findings: Vec<FieldFinding>,
     /// What to keep in place of the action, if anything in it was redacted.
     pub redacted: Option<Action>,
 }
 
+impl Assessment {
+    pub fn is_blocked(&self) -> bool {
+        self.ruling.tier().verdict() == Verdict::Block
+    }
+}
+
 impl Assessor<'_> {
     /// `earlier` is the tier under former rules.
-    pub fn assess(&self, route: &Route<'_>, action: &Action, earlier: Option<Tier>) -> Assessment {
-        let (mut ruling, audience, mut findings) = self.rule(route, action);
-        let (mut redacted, mut removed) = (None::<Action>, Vec::new());
-        for round in 0.. {
-            if ruling.tier().verdict() == Verdict::Block
-                || !findings.iter().any(|found| found.redacted)
-            {
-                break;
-            } else if round == MOST_REDACTIONS {
-                ruling.add(Reason::ForbiddenByPolicy);
-                break;
-            }
-            findings.retain(|found| found.redacted);
-            let (content, mut taken) =
-                redact_json(&redacted.as_ref().unwrap_or(action).content, &findings);
-            removed.append(&mut taken);
-            // What is sent is what was scanned, so the redacted text is judged in its own right. What
-            // held it before still does: a fact about someone outlives their name.
-            let (again, _, found) = self.rule(
-                route,
-                redacted.insert(Action {
-                    content,
-                    ..action.clone()
-                }),
-            );
-            ruling.absorb(again);
-            findings = found;
-        }
-        if ruling.tier().verdict() != Verdict::Block {
-            findings.extend(removed);
-        }
+    pub fn assess(&self, origin: &Origin, action: &Action, earlier: Option<Tier>) -> Assessment {
+        let mut assessment = self.rule(origin, action);
+        let removed = self.redact(origin, action, &mut assessment);
+        let ruling = &mut assessment.ruling;
+        origin
+            .carried
+            .into_iter()
+            .for_each(|reason| ruling.add(reason));
         // Looser rules do not send what a person was asked about.
         if ruling.tier().verdict() == Verdict::Allow
             && earlier.map(Tier::verdict) == Some(Verdict::Review)
         {
             ruling.add(Reason::HeldEarlier);
         }
-        if ruling.tier().verdict() == Verdict::Block {
-            let (mut content, mut labels) = (json!({}), Vec::new());
-            if !ruling.reasons().contains(&Reason::Unreadable) {
-                (content, findings) =
-                    redact_json(&redacted.as_ref().unwrap_or(action).content, &findings);
-                labels.extend(
-                    action
-                        .labels
-                        .iter()
-                        .map(|label| redact_text(label, &self.scanner.scan_secrets(label))),
-                );
-            }
-            findings.iter_mut().for_each(|found| found.redacted = false);
-            redacted = Some(Action {
-                content,
-                labels,
-                ..*action
-            });
+        if origin.by_person {
+            ruling.waive_review();
         }
-        Assessment {
-            ruling,
-            audience,
-            findings,
-            redacted,
+        if assessment.is_blocked() {
+            self.disarm(origin, action, &mut assessment);
+        } else {
+            assessment.findings.extend(removed);
         }
+        assessment
     }
 
-    fn rule(&self, route: &Route<'_>, action: &Action) -> (Ruling, Audience, Vec<FieldFinding>) {
-        let granted = self.config.agents.get(route.agent).is_some_and(|agent| {
-            agent
-                .destinations
-                .iter()
-                .any(|name| name == route.destination)
-        });
+    /// Takes out what the policy redacts, and returns those findings.
+    fn redact(
+        &self,
+        origin: &Origin,
+        action: &Action,
+        assessment: &mut Assessment,
+    ) -> Vec<FieldFinding> {
+        let mut removed = Vec::new();
+        for round in 0.. {
+            if assessment.is_blocked() || !assessment.findings.iter().any(|found| found.redacted) {
+                break;
+            } else if round == MOST_REDACTIONS {
+                assessment.ruling.add(Reason::ForbiddenByPolicy);
+                break;
+            }
+            let (taken, kept): (Vec<_>, Vec<_>) = assessment
+                .findings
+                .drain(..)
+                .partition(|found| found.redacted);
+            let (content, mut moved) = redact_json(
+                &assessment.redacted.as_ref().unwrap_or(action).content,
+                &taken,
+            );
+            removed.append(&mut moved);
+            // What is sent is what was scanned, so the redacted text is judged in its own right.
+            let redacted = assessment.redacted.insert(Action {
+                content,
+                ..action.clone()
+            });
+            let mut again = self.rule(origin, redacted);
+            // What held it before still does: a fact about someone outlives their name.
+            let fact = |found: &FieldFinding| (found.field.clone(), found.finding.subkind.clone());
+            let still_found: HashSet<_> = again.findings.iter().map(fact).collect();
+            let is_lost = |found: &FieldFinding| {
+                found.finding.kind == SENSITIVE
+                    && !found.allowed
+                    && !still_found.contains(&fact(found))
+            };
+            let lost: Vec<_> = kept
+                .into_iter()
+                .filter(is_lost)
+                .take(MOST_LOST_FACTS)
+                .map(|found| FieldFinding {
+                    outlived_name: true,
+                    ..found.after_redacting(&taken)
+                })
+                .collect();
+            again.findings.extend(lost);
+            assessment.ruling.absorb(again.ruling);
+            assessment.findings = again.findings;
+        }
+        removed
+    }
+
+    /// Leaves nothing of a blocked draft that was found in it.
+    fn disarm(&self, origin: &Origin, action: &Action, assessment: &mut Assessment) {
+        let mut harmless = Action {
+            content: json!({}),
+            labels: Vec::new(),
+            ..action.clone()
+        };
+        if !assessment.ruling.reasons().contains(&Reason::Unreadable) {
+            (harmless.content, assessment.findings) = redact_json(
+                &assessment.redacted.as_ref().unwrap_or(action).content,
+                &assessment.findings,
+            );
+            let in_labels = self
+                .scanners
+                .of(&origin.tenant)
+                .scan_json(&json!(action.labels));
+            let redact = |(index, label): (usize, &String)| {
+                let here = in_labels.iter().filter(|found| {
+                    found.field == format!("/{index}") && found.finding.class == Class::Secret
+                });
+                redact_text(label, here.map(|found| &found.finding))
+            };
+            harmless.labels = action.labels.iter().enumerate().map(redact).collect();
+        }
+        if let Some(change) = &mut harmless.change {
+            change.basis = Basis::NotSeen;
+        }
+        assessment
+            .findings
+            .iter_mut()
+            .for_each(|found| found.redacted = false);
+        assessment.redacted = Some(harmless);
+    }
+
+    fn rule(&self, origin: &Origin, action: &Action) -> Assessment {
         // The config may have changed so far that the destination no longer takes this content.
-        let placement = self
+        let destination = self
             .destinations
-            .get(route.destination)
-            .filter(|_| granted)
-            .and_then(|destination| destination.place(&action.content).ok());
-        let audience = placement
+            .get(&origin.destination)
+            .filter(|_| self.config.destinations[&origin.destination].tenant == origin.tenant);
+        let placement = destination.map(|destination| destination.place(action));
+        let place = placement
             .as_ref()
-            .map(|placement| placement.audience)
-            .unwrap_or_default();
-        let visible = placement
-            .as_ref()
-            .is_some_and(|placement| placement.visible);
+            .and_then(|placement| placement.as_ref().ok());
+        let audience = place.map(|place| place.audience).unwrap_or_default();
 
         // Labels are never sent, but they are stored and shown.
-        let scan = || {
+        let scanner = self.scanners.of(&origin.tenant);
+        let scanned = catch_unwind(AssertUnwindSafe(|| {
             (
-                self.scanner.scan_json(&action.content),
-                self.scanner.scan_json(&json!(action.labels)),
+                scanner.scan_json(&action.content),
+                scanner.scan_json(&json!(action.labels)),
             )
-        };
-        let scanned = catch_unwind(AssertUnwindSafe(scan));
+        }));
         let is_readable = scanned.is_ok() && action.content.is_object();
         let (mut findings, in_labels) = scanned.unwrap_or_default();
 
-        let rules = Rules::new(self.config, route.agent, route.destination, audience);
-        let mut ruling = Ruling::on(
-            &Case {
-                content: &action.content,
-                labels: &action.labels,
-                audience,
-                visible,
-                rules,
-            },
-            &mut findings,
-        );
+        let case = Case {
+            content: &action.content,
+            labels: &action.labels,
+            audience,
+            visible: place.is_some_and(|place| place.visible),
+            rules: Rules::new(self.config, origin, audience),
+        };
+        let mut ruling = Ruling::on(&case, &mut findings);
         let secrets = in_labels
             .iter()
             .filter(|found| found.finding.class == Class::Secret && !found.allowed);
         secrets
             .filter_map(|found| reason_for(&found.finding, audience))
             .for_each(|reason| ruling.add(reason));
-        match placement {
-            _ if !is_readable => ruling.add(Reason::Unreadable),
-            None => ruling.add(Reason::DestinationNotAllowed),
-            Some(place) if !place.listed || place.channel != route.channel => {
-                ruling.add(Reason::ChannelNotAllowed)
-            }
-            Some(_) => {}
+        let obstacle = match &placement {
+            _ if !is_readable => Some(Reason::Unreadable),
+            None => Some(Reason::DestinationNotAllowed),
+            Some(Err(_)) => Some(Reason::ContentNotAccepted),
+            Some(Ok(place)) => self
+                .beyond_scope(origin, place)
+                .or_else(|| unusable_post(action)),
+        };
+        obstacle.into_iter().for_each(|reason| ruling.add(reason));
+        Assessment {
+            ruling,
+            audience,
+            goes_live: place.is_some_and(|place| place.goes_live),
+            findings,
+            redacted: None,
         }
-        (ruling, audience, findings)
+    }
+
+    pub(super) fn beyond_scope(&self, origin: &Origin, place: &Placement<'_>) -> Option<Reason> {
+        let access = Access::new(self.config, &origin.tenant, &origin.agent, &origin.narrowed);
+        let (destination, channel) = (origin.destination.as_str(), place.channel);
+        let allows =
+            |operation, foreign_post| access.allows(destination, channel, operation, foreign_post);
+        if !place.listed || channel != origin.channel.as_deref() {
+            Some(Reason::ChannelNotAllowed)
+        } else if origin.by_person {
+            None
+        } else if !access.has_destination(destination) {
+            Some(Reason::DestinationNotAllowed)
+        } else if !access.has_channel(destination, channel) {
+            Some(Reason::ChannelNotAllowed)
+        } else if !allows(origin.operation, false)
+            || place.goes_live && !allows(Operation::Publish, false)
+        {
+            Some(Reason::OperationNotAllowed)
+        } else {
+            (!allows(origin.operation, origin.foreign_post)).then_some(Reason::NotOwnPost)
+        }
+    }
+}
+
+fn unusable_post(action: &Action) -> Option<Reason> {
+    let change = action.change.as_ref()?;
+    match &change.basis {
+        Basis::NotSeen => None,
+        Basis::Missing => Some(Reason::PostNotFound),
+        Basis::Live { live, .. } => change
+            .version
+            .as_ref()
+            .filter(|wanted| **wanted != live.version())
+            .map(|_| Reason::PostChanged),
     }
 }

@@ -1,34 +1,270 @@
-//! The kill switch and revocation.
+//! The kill switch and revocation, for the command line, the API and the web alike.
 
-use anyhow::ensure;
+use std::time::Duration;
 
-use super::accounts::agent_named;
-use crate::config::TENANT;
-use crate::store::{Scope, Store, Switch};
+use super::Error;
+use crate::config::Operation;
+use crate::draft::{DraftId, TokenId};
+use crate::store::{Actor, Person, Revocation, Revoked, Role, Selection, Store, Switch};
 
-/// Once this returns, no node begins another send under `switch`. Returns how many are still in flight.
-pub async fn stop(store: &Store, switch: &Switch) -> anyhow::Result<i64> {
-    // A misspelt name must not look like a stop that worked.
-    let name = &switch.name;
-    match switch.scope {
-        Scope::Everything => {}
-        Scope::Tenant => ensure!(name == TENANT, "there is no tenant named {name}"),
-        Scope::Agent => drop(agent_named(store, name).await?),
-        Scope::Destination => ensure!(
-            store.served().await?.destinations.contains(name),
-            "there is no destination named {name}"
-        ),
+/// Someone who may stop and revoke. What lies outside their tenants does not exist for them.
+pub struct Admin<'a> {
+    store: &'a Store,
+    /// `None` on the command line: whoever has the database and its key is an admin of everything.
+    person: Option<&'a Person>,
+}
+
+pub enum Subject<'a> {
+    Agent(&'a str),
+    Token(TokenId),
+    Person {
+        name: &'a str,
+        tenant: Option<&'a str>,
+        role: Option<Role>,
+    },
+}
+
+pub struct Stopped {
+    pub selections: Vec<Selection>,
+    /// The sends that had begun before, and have no outcome yet.
+    pub in_flight: Vec<DraftId>,
+}
+
+impl<'a> Admin<'a> {
+    pub fn on_command_line(store: &'a Store) -> Self {
+        Self {
+            store,
+            person: None,
+        }
     }
-    store.stop(switch, "command").await?;
-    Ok(store.count_in_flight(switch).await?)
-}
 
-/// Returns whether it was stopped, and what else still is.
-pub async fn resume(store: &Store, switch: &Switch) -> anyhow::Result<(bool, Vec<Switch>)> {
-    Ok((store.resume(switch).await?, store.switches().await?))
-}
+    pub fn new(store: &'a Store, person: &'a Person) -> Result<Self, Error> {
+        if person.admin_of.is_empty() {
+            Err(Error::AdminsOnly)
+        } else {
+            Ok(Self {
+                store,
+                person: Some(person),
+            })
+        }
+    }
 
-/// Returns how many tokens ended and how many drafts were cancelled.
-pub async fn revoke_agent(store: &Store, name: &str) -> anyhow::Result<(u64, u64)> {
-    Ok(store.revoke_agent(agent_named(store, name).await?).await?)
+    /// Once this returns, no node begins another send that the selection covers.
+    pub async fn stop(&self, wanted: Selection) -> Result<Stopped, Error> {
+        let (stopped, mut in_flight) = (self.resolve(wanted).await?, Vec::new());
+        for selection in &stopped {
+            self.store
+                .stop(self.actor(), selection, Switch::BY_ADMIN)
+                .await?;
+            in_flight.extend(self.store.in_flight(selection).await?);
+        }
+        Ok(Stopped {
+            selections: stopped,
+            in_flight,
+        })
+    }
+
+    /// Undoes the stop with exactly this selection. Returns whether there was one.
+    pub async fn resume(&self, wanted: Selection) -> Result<bool, Error> {
+        let mut resumed = false;
+        for selection in self.resolve_or_stopped(wanted).await? {
+            resumed |= self.store.resume(self.actor(), &selection).await?;
+        }
+        Ok(resumed)
+    }
+
+    /// Cancels the selected drafts that a stop keeps waiting: all, or those overdue by `stale_after`.
+    pub async fn cancel(
+        &self,
+        wanted: Selection,
+        stale_after: Option<Duration>,
+    ) -> Result<u64, Error> {
+        let mut cancelled = 0;
+        for selection in self.resolve_or_stopped(wanted).await? {
+            cancelled += self
+                .store
+                .cancel_stopped(self.actor(), &selection, stale_after)
+                .await?;
+        }
+        Ok(cancelled)
+    }
+
+    /// Each stop in force, and how many of this admin's drafts wait under it.
+    pub async fn stops(&self) -> Result<Vec<(Switch, i64)>, Error> {
+        let mut stops = Vec::new();
+        for switch in self.store.switches().await? {
+            let mut waiting = None;
+            for selection in self.within_reach(switch.selection.clone()).await? {
+                *waiting.get_or_insert(0) += self.store.count_selected(&selection).await?;
+            }
+            stops.extend(waiting.map(|waiting| (switch, waiting)));
+        }
+        Ok(stops)
+    }
+
+    pub async fn revoke(&self, subject: Subject<'_>) -> Result<Revoked, Error> {
+        let tenants;
+        let (tenant, revocation) = match subject {
+            Subject::Agent(name) => {
+                let (agent, tenant) = self
+                    .store
+                    .agent_named(name)
+                    .await?
+                    .filter(|(_, tenant)| self.administers(tenant))
+                    .ok_or(Error::UnknownName("agent"))?;
+                (tenant, Revocation::Agent(agent))
+            }
+            Subject::Token(token) => {
+                let tenant = self
+                    .store
+                    .token_origin(token)
+                    .await?
+                    .ok_or(Error::UnknownToken)?
+                    .0;
+                // A person's token works in all of their tenants.
+                let may = if let Some(tenant) = &tenant {
+                    self.administers(tenant)
+                } else {
+                    self.administers_all().await?
+                };
+                (
+                    tenant.unwrap_or_default(),
+                    may.then_some(Revocation::Token(token))
+                        .ok_or(Error::UnknownToken)?,
+                )
+            }
+            Subject::Person { name, tenant, role } => {
+                let user = self
+                    .store
+                    .user_named(name)
+                    .await?
+                    .ok_or(Error::UnknownName("user"))?
+                    .id;
+                let mut members = self.store.members().await?;
+                members.retain(|member| {
+                    member.id == user
+                        && self.administers(&member.tenant)
+                        && tenant.is_none_or(|tenant| tenant == member.tenant)
+                });
+                tenants = members
+                    .into_iter()
+                    .map(|member| member.tenant)
+                    .collect::<Vec<_>>();
+                match tenants.as_slice() {
+                    [] => return Err(Error::UnknownName("user")),
+                    [only] => (
+                        only.clone(),
+                        Revocation::Person {
+                            user,
+                            tenants: &tenants,
+                            role,
+                        },
+                    ),
+                    _ => (
+                        String::new(),
+                        Revocation::Person {
+                            user,
+                            tenants: &tenants,
+                            role,
+                        },
+                    ),
+                }
+            }
+        };
+        Ok(self.store.revoke(self.actor(), &tenant, revocation).await?)
+    }
+
+    pub fn administers(&self, tenant: &str) -> bool {
+        self.person
+            .is_none_or(|person| person.admin_of.iter().any(|own| own == tenant))
+    }
+
+    async fn administers_all(&self) -> Result<bool, Error> {
+        Ok(self
+            .store
+            .tenants()
+            .await?
+            .iter()
+            .all(|tenant| self.administers(tenant)))
+    }
+
+    fn actor(&self) -> Option<Actor> {
+        self.person.map(Actor::from)
+    }
+
+    /// A misspelt name must not look like a stop that worked.
+    async fn resolve(&self, mut wanted: Selection) -> Result<Vec<Selection>, Error> {
+        if !wanted.operation.is_empty() && wanted.operation.parse::<Operation>().is_err() {
+            return Err(Error::UnknownName("operation"));
+        }
+        let tenants = self.store.tenants().await?;
+        let known = [
+            (
+                "tenant",
+                !wanted.tenant.is_empty(),
+                tenants.into_iter().find(|tenant| *tenant == wanted.tenant),
+            ),
+            (
+                "agent",
+                !wanted.agent.is_empty(),
+                self.store
+                    .agent_named(&wanted.agent)
+                    .await?
+                    .map(|(_, tenant)| tenant),
+            ),
+            (
+                "destination",
+                !wanted.destination.is_empty(),
+                self.store
+                    .tenant_of_destination(&wanted.destination)
+                    .await?,
+            ),
+        ];
+        for (kind, _, tenant) in known.into_iter().filter(|(_, is_named, _)| *is_named) {
+            let fits = |tenant: &String| {
+                self.administers(tenant) && (wanted.tenant.is_empty() || wanted.tenant == *tenant)
+            };
+            wanted.tenant = tenant.filter(fits).ok_or(Error::UnknownName(kind))?;
+        }
+        self.within_reach(wanted).await
+    }
+
+    /// A stop can be undone even if the config has dropped its name since.
+    async fn resolve_or_stopped(&self, wanted: Selection) -> Result<Vec<Selection>, Error> {
+        let is_meant = |stopped: &Selection| {
+            stopped.parts().eq(wanted.parts())
+                && !stopped.tenant.is_empty()
+                && self.administers(&stopped.tenant)
+        };
+        let stopped: Vec<_> = self
+            .store
+            .switches()
+            .await?
+            .into_iter()
+            .map(|switch| switch.selection)
+            .filter(is_meant)
+            .collect();
+        match self.resolve(wanted).await {
+            Err(Error::UnknownName(_)) if !stopped.is_empty() => Ok(stopped),
+            resolved => resolved,
+        }
+    }
+
+    /// For an admin of some tenants, "everything" is everything of theirs.
+    async fn within_reach(&self, selection: Selection) -> Result<Vec<Selection>, Error> {
+        Ok(match self.person {
+            Some(person) if selection.tenant.is_empty() && !self.administers_all().await? => person
+                .admin_of
+                .iter()
+                .map(|tenant| Selection {
+                    tenant: tenant.clone(),
+                    ..selection.clone()
+                })
+                .collect(),
+            _ if selection.tenant.is_empty() || self.administers(&selection.tenant) => {
+                vec![selection]
+            }
+            _ => Vec::new(),
+        })
+    }
 }

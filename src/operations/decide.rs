@@ -1,8 +1,10 @@
 //! A person's decisions. An approval names one action hash, so it covers exactly what they saw.
 
+use chrono::{DateTime, Utc};
+
 use super::{Error, Gateway};
-use crate::draft::{ActionHash, DraftId, Invalid, State};
-use crate::store::{Decided, Draft, NewDecision, Person};
+use crate::draft::{ActionHash, DraftId, Invalid, Sketch, State};
+use crate::store::{Decided, Draft, NewDecision, Person, Strength};
 
 const MAX_COMMENT_CHARS: usize = 2000;
 
@@ -11,6 +13,8 @@ pub struct Choice<'a> {
     pub action_hash: &'a str,
     pub comment: Option<&'a str>,
     pub totp: Option<&'a str>,
+    /// If the approval is to lapse sooner than it would.
+    pub expires_at: Option<DateTime<Utc>>,
 }
 
 impl Gateway {
@@ -32,7 +36,17 @@ impl Gateway {
             )
             .into());
         }
-        let draft = self.draft_to_review(person, id).await?;
+        if choice
+            .expires_at
+            .is_some_and(|end| !choice.approves || end <= Utc::now())
+        {
+            return Err(Invalid::new(
+                "invalid_value",
+                "`expires_at` goes with an approval, and must lie in the future.",
+            )
+            .into());
+        }
+        let draft = self.draft_to_decide(person, id).await?;
         let action_hash = check_open(&draft, person, &choice)?;
         match totp {
             Some(code) => self
@@ -40,24 +54,40 @@ impl Gateway {
                 .check_totp(person, code)
                 .await
                 .map_err(Error::from_totp)?,
-            None if choice.approves && draft.needs_two_people() => return Err(Error::TotpRequired),
+            None if choice.approves && draft.is_consequential() => return Err(Error::TotpRequired),
             None => {}
         }
 
-        let comment = comment.map(|comment| self.without_secrets(comment));
+        let comment = comment.map(|comment| self.without_secrets(&draft.tenant, comment));
+        let rejected = if choice.approves {
+            None
+        } else {
+            Some(Sketch::of(&self.store.action(id).await?.content))
+        };
         let decision = NewDecision {
             draft: id,
             action_hash,
-            approves: choice.approves,
+            rejected,
             comment: comment.as_deref(),
-            with_totp: totp.is_some(),
+            strength: if totp.is_some() {
+                Strength::Totp
+            } else {
+                person.strength
+            },
+            expires_at: choice.expires_at,
         };
         let decided = self.store.decide(person, decision).await?;
         let draft = self.draft(person.into(), id).await?;
         if decided == Decided::Overtaken {
+            let is_overdue = draft.expires_at.is_some_and(|end| end <= Utc::now());
+            let otherwise = if is_overdue {
+                Error::NotWaiting(State::Expired)
+            } else {
+                Error::ReviewersOnly
+            };
             return Err(check_open(&draft, person, &choice)
                 .err()
-                .unwrap_or(Error::NotWaiting(State::Expired)));
+                .unwrap_or(otherwise));
         }
         self.signals.moved(id, &draft.lane(), draft.state);
         Ok(draft)
@@ -71,7 +101,7 @@ impl Gateway {
         attempt: i32,
         arrived: bool,
     ) -> Result<Draft, Error> {
-        self.draft_to_review(person, id).await?;
+        self.draft_to_decide(person, id).await?;
         let settled = self.store.settle(person, id, attempt, arrived).await?;
         let draft = self.draft(person.into(), id).await?;
         if settled == Decided::Overtaken {

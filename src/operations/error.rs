@@ -1,10 +1,8 @@
 //! Why an operation was refused. Each message tells the caller what to do next.
 
-use std::time::Duration;
-
 use crate::auth::Denied;
 use crate::draft::{Invalid, State};
-use crate::store::StoreError;
+use crate::store::{Overdrawn, StoreError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -28,8 +26,34 @@ pub enum Error {
     UnknownDraft,
     #[error("This Idempotency-Key was used for a different draft. Use a new key for new content.")]
     KeyReused,
-    #[error("This agent has used up its drafts for the hour. Try again in {} seconds.", .retry_after.as_secs())]
-    OverBudget { retry_after: Duration },
+    #[error("The {}'s budget of `{}` is used up. Try again in {} seconds.", .0.payer, .0.measure, .0.retry_after.as_secs())]
+    OverBudget(Overdrawn),
+    #[error("Only a person with the role admin can do this.")]
+    AdminsOnly,
+    #[error("This destination names its reviewers, and you are not among them.")]
+    OtherReviewers,
+    #[error("This is outside the token's scopes. GET /v1/me lists what it may do.")]
+    OutOfScope,
+    #[error("An admin has stopped this. Wait until they resume it.")]
+    Stopped,
+    #[error("There is no such {0}. Check the name.")]
+    UnknownName(&'static str),
+    #[error("There is no such token. Check the id.")]
+    UnknownToken,
+    #[error("There is no such post, or it is not this agent's. Check the id.")]
+    UnknownPost,
+    #[error("The token that this draft came with has been revoked, so it cannot go on.")]
+    Revoked,
+    #[error(
+        "The draft is {0}, so there is nothing to take back. A draft that has not left can be cancelled."
+    )]
+    NotDelivered(State),
+    #[error(
+        "This node holds no credential for the destination. Ask one with the role policy or delivery."
+    )]
+    NoCredential,
+    #[error("The destination cannot be asked right now. Try again later. It said: {0}")]
+    DestinationUnavailable(String),
     #[error("The draft is {0}, so it waits for no such decision. Read it again.")]
     NotWaiting(State),
     #[error(
@@ -51,6 +75,72 @@ pub enum Error {
 }
 
 impl Error {
+    /// Stable, for programs and the audit trail.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Invalid(invalid) => invalid.code,
+            Self::BadToken => "bad_token",
+            Self::AgentsOnly => "agents_only",
+            Self::ReviewersOnly => "reviewers_only",
+            Self::AdminsOnly => "admins_only",
+            Self::OtherReviewers => "other_reviewers",
+            Self::OutOfScope => "out_of_scope",
+            Self::Stopped => "stopped",
+            Self::TotpRequired => "totp_required",
+            Self::TotpWrong => "totp_wrong",
+            Self::TotpThrottled => "totp_throttled",
+            Self::UnknownDestination { .. } => "unknown_destination",
+            Self::UnknownDraft => "unknown_draft",
+            Self::UnknownName(_) => "unknown_name",
+            Self::UnknownToken => "unknown_token",
+            Self::UnknownPost => "unknown_post",
+            Self::KeyReused => "idempotency_key_reused",
+            Self::NotWaiting(_) => "not_held",
+            Self::NotDelivered(_) => "not_delivered",
+            Self::Revoked => "revoked",
+            Self::StaleHash => "stale_hash",
+            Self::AlreadyApproved => "already_approved",
+            Self::OverBudget(_) => "over_budget",
+            Self::NoCredential => "no_credential",
+            Self::DestinationUnavailable(_) => "destination_unavailable",
+            Self::Store(StoreError::Unreadable) => "unreadable",
+            Self::Store(_) => "unavailable",
+        }
+    }
+
+    /// Whether the caller asked for more than they may. Bad input and lost races are no denials.
+    pub fn is_denial(&self) -> bool {
+        use Error::*;
+        match self {
+            AgentsOnly
+            | ReviewersOnly
+            | AdminsOnly
+            | OtherReviewers
+            | OutOfScope
+            | Stopped
+            | TotpRequired
+            | TotpWrong
+            | TotpThrottled
+            | UnknownDestination { .. }
+            | UnknownDraft
+            | UnknownName(_)
+            | UnknownToken
+            | UnknownPost
+            | Revoked
+            | StaleHash
+            | OverBudget(_) => true,
+            Invalid(_)
+            | BadToken
+            | KeyReused
+            | NotWaiting(_)
+            | NotDelivered(_)
+            | AlreadyApproved
+            | NoCredential
+            | DestinationUnavailable(_)
+            | Store(_) => false,
+        }
+    }
+
     pub(super) fn from_totp(denied: Denied) -> Self {
         match denied {
             Denied::Wrong => Self::TotpWrong,

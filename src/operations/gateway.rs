@@ -1,96 +1,238 @@
-//! What a running node shares between its doors and workers.
+//! What a running node shares between its doors and workers. A reload makes a new [`Gateway`] on the same [`Node`].
 
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::ops::Deref;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Engine, Error};
+use super::{Assessor, Engine, Error, Rulebook, Scanners};
 use crate::auth::Auth;
 use crate::config::Config;
 use crate::crypto::Token;
-use crate::destinations::Destination;
+use crate::destinations::{Adapter, Destination};
 use crate::draft::DraftId;
+use crate::policy::Access;
 use crate::scan::redact_text;
 use crate::signals::Signals;
-use crate::store::{Admission, Batcher, Principal, Purpose, SealedDraft, Store};
+use crate::store::{
+    Admission, Agent, Batcher, PolicyId, Principal, Purpose, SealedDraft, Store, StoreError,
+};
 
-/// Which parts this node runs.
+/// Which parts a node runs.
 #[derive(Debug, Clone, Copy)]
 pub struct Parts {
+    pub api: bool,
     pub policy: bool,
     pub delivery: bool,
 }
 
-pub struct Gateway {
-    pub config: Config,
-    pub destinations: BTreeMap<String, Destination>,
+/// What lasts as long as the process.
+pub struct Node {
     pub store: Store,
     pub auth: Auth,
     pub signals: Signals,
-    pub engine: Option<Engine>,
     pub parts: Parts,
-    /// Where people reach the review pages, without a trailing slash.
-    pub public_url: String,
+    pub address: SocketAddr,
     pub shutdown: CancellationToken,
     pub(super) intake: Batcher<SealedDraft, Admission>,
 }
 
-impl Gateway {
-    pub fn new(
-        config: Config,
-        destinations: BTreeMap<String, Destination>,
-        store: Store,
-        engine: Option<Engine>,
-        parts: Parts,
-    ) -> Self {
+impl Node {
+    pub fn new(store: Store, parts: Parts, address: SocketAddr) -> Self {
         Self {
-            signals: Signals::new(
-                destinations
-                    .iter()
-                    .flat_map(|(name, destination)| destination.lanes(name)),
-            ),
             auth: Auth::new(store.clone()),
             intake: store.batcher(|store, drafts| async move { store.admit(drafts).await }),
-            public_url: config.public_url(),
+            signals: Signals::default(),
             shutdown: CancellationToken::new(),
+            store,
+            parts,
+            address,
+        }
+    }
+}
+
+/// A config and all the files that it names, read and checked without the database.
+pub struct Equipment {
+    pub config: Config,
+    destinations: BTreeMap<String, Destination>,
+    scanners: Scanners,
+    engine: Option<Engine>,
+}
+
+impl Equipment {
+    pub fn new(config: Config, parts: Parts) -> anyhow::Result<Self> {
+        let destinations = Destination::all_in(&config)?;
+        let scanners = Scanners::new(&config)?;
+        let engine = (parts.policy || parts.delivery)
+            .then(|| Engine::connect(&config, &destinations))
+            .transpose()?;
+        Ok(Self {
             config,
             destinations,
-            store,
+            scanners,
             engine,
-            parts,
+        })
+    }
+}
+
+pub struct Gateway {
+    node: Arc<Node>,
+    pub config: Config,
+    pub destinations: BTreeMap<String, Destination>,
+    /// With the policy that this node has put in force.
+    pub engine: Option<(Engine, PolicyId)>,
+    /// Where people reach the review pages, without a trailing slash.
+    pub public_url: String,
+    /// Cancelled at shutdown, or when a reload has replaced this gateway.
+    pub retired: CancellationToken,
+    rulebook: RwLock<Arc<Rulebook>>,
+}
+
+impl Deref for Gateway {
+    type Target = Node;
+
+    fn deref(&self) -> &Node {
+        &self.node
+    }
+}
+
+impl Gateway {
+    /// A node with credentials puts its config in force for all.
+    pub async fn start(node: Arc<Node>, equipment: Equipment) -> Result<Self, StoreError> {
+        let Equipment {
+            config,
+            destinations,
+            scanners,
+            engine,
+        } = equipment;
+        for (name, agent) in &config.agents {
+            node.store.ensure_agent(&agent.tenant, name).await?;
         }
+        let engine = match engine {
+            Some(engine) => {
+                let policy = engine.adopt(&node.store, &config, &scanners).await?;
+                Some((engine, policy))
+            }
+            None => node.store.propose_names(&config).await.map(|()| None)?,
+        };
+        let gateway = Self {
+            public_url: config.public_url(node.address),
+            retired: node.shutdown.child_token(),
+            // No verdict of generation 0 is ever stored.
+            rulebook: RwLock::new(Arc::new(Rulebook {
+                scanners,
+                generation: 0,
+            })),
+            node,
+            config,
+            destinations,
+            engine,
+        };
+        // The config is in force by now. Should this fail, the policy worker catches up.
+        let _ = gateway.refresh().await;
+        Ok(gateway)
     }
 
     /// An agent that the config no longer names has no access, whatever tokens it holds.
     pub async fn authenticate(&self, token: &Token, purpose: Purpose) -> Result<Principal, Error> {
+        let is_configured = |agent: &Agent| {
+            self.config
+                .agents
+                .get(&agent.name)
+                .is_some_and(|settings| settings.tenant == agent.tenant)
+        };
         match self.auth.principal(token, purpose).await? {
-            Some(Principal::Agent(agent)) if !self.config.agents.contains_key(&agent.name) => {
-                Err(Error::BadToken)
-            }
+            Some(Principal::Agent(agent)) if !is_configured(&agent) => Err(Error::BadToken),
             principal => principal.ok_or(Error::BadToken),
+        }
+    }
+
+    /// Doors call this for each error that [is a denial](Error::is_denial). The event goes to the caller's own tenant.
+    pub async fn record_denial(&self, caller: &Principal, code: &'static str) {
+        let tenant = match caller {
+            Principal::Agent(agent) => &agent.tenant,
+            Principal::Person(person) => match person.reviews_for.as_slice() {
+                [only] => only,
+                _ => "",
+            },
+        };
+        if let Err(error) = self.store.record_denial(caller.into(), tenant, code).await {
+            tracing::error!(%error, "Cannot record a refusal.");
         }
     }
 
     /// False while the database is away, and once another node has put a different config in force.
     pub async fn is_ready(&self) -> bool {
-        let in_force = self.store.in_force().await;
-        in_force.is_ok_and(|(_, policy)| {
-            self.engine
-                .as_ref()
-                .is_none_or(|engine| Some(engine.policy) == policy)
-        })
+        self.store
+            .in_force()
+            .await
+            .is_ok_and(|(_, policy)| self.agrees_with(policy))
     }
 
-    /// For text that reaches an agent from elsewhere. A node without rules cannot tell, and leaves it as it is.
-    pub fn without_secrets(&self, text: &str) -> String {
-        let secrets = self
-            .engine
-            .as_ref()
-            .map(|engine| engine.rulebook().scanner.scan_secrets(text));
-        redact_text(text, secrets.iter().flatten())
+    /// As of the last [`Self::refresh`].
+    pub fn rulebook(&self) -> Arc<Rulebook> {
+        Arc::clone(&self.rulebook.read().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Catches up with registered secrets and allowances. `None` if another node's policy is in force.
+    pub async fn refresh(&self) -> Result<Option<Arc<Rulebook>>, StoreError> {
+        let (generation, policy) = self.store.in_force().await?;
+        if !self.agrees_with(policy) {
+            return Ok(None);
+        }
+        let current = self.rulebook();
+        if current.generation != generation {
+            // Read after the generation, so they are never older than it says.
+            let scanners = current.scanners.with_registry(&self.store).await?;
+            *self
+                .rulebook
+                .write()
+                .unwrap_or_else(PoisonError::into_inner) = Arc::new(Rulebook {
+                scanners,
+                generation,
+            });
+        }
+        Ok(Some(self.rulebook()))
+    }
+
+    pub fn adapter(&self, destination: &str) -> Option<&dyn Adapter> {
+        self.engine.as_ref()?.0.adapter(destination)
+    }
+
+    /// For text that reaches an agent from elsewhere.
+    pub fn without_secrets(&self, tenant: &str, text: &str) -> String {
+        redact_text(
+            text,
+            &self.rulebook().scanners.of(tenant).scan_secrets(text),
+        )
     }
 
     pub fn review_url(&self, draft: DraftId) -> String {
         format!("{}/drafts/{draft}", self.public_url)
+    }
+
+    pub(super) fn access<'a>(&'a self, agent: &'a Agent) -> Access<'a> {
+        Access::new(
+            &self.config,
+            &agent.tenant,
+            &agent.name,
+            &agent.delegation.scopes,
+        )
+    }
+
+    pub(super) fn assessor<'a>(&'a self, rulebook: &'a Rulebook) -> Assessor<'a> {
+        Assessor {
+            config: &self.config,
+            destinations: &self.destinations,
+            scanners: &rulebook.scanners,
+        }
+    }
+
+    fn agrees_with(&self, in_force: Option<PolicyId>) -> bool {
+        self.engine
+            .as_ref()
+            .is_none_or(|(_, policy)| Some(*policy) == in_force)
     }
 }

@@ -2,136 +2,223 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Assessment, Assessor, Gateway, Route, Rulebook};
-use crate::draft::{Action, AgentId, State, Tier};
-use crate::policy::Judgement;
-use crate::store::{Scope, StoreError, Switch, Unjudged};
-
-pub(super) struct Origin<'a> {
-    pub tenant: &'a str,
-    pub agent_id: AgentId,
-    pub route: Route<'a>,
-}
+use super::{Assessment, Gateway, Rulebook};
+use crate::draft::{Action, Basis, DraftId, Outcome, State, Tier, Verdict, Wish};
+use crate::policy::{Judgement, Origin, Reason};
+use crate::store::{PostKey, Selection, StoreError, Stored, Switch};
 
 impl Gateway {
     /// Also returns the action to keep, if anything in it was redacted. `earlier` is the tier under former rules.
     pub(super) fn judge(
         &self,
         rulebook: &Rulebook,
-        origin: &Origin<'_>,
+        origin: &Origin,
         action: &Action,
         earlier: Option<Tier>,
     ) -> (Judgement, Option<Action>) {
-        let assessor = Assessor {
-            config: &self.config,
-            destinations: &self.destinations,
-            scanner: &rulebook.scanner,
-        };
         let Assessment {
             ruling,
             audience,
+            goes_live,
             findings,
             redacted,
-        } = assessor.assess(&origin.route, action, earlier);
-        let (tier, destination) = (ruling.tier(), origin.route.destination);
+        } = self.assessor(rulebook).assess(origin, action, earlier);
+        let tier = ruling.tier();
+        let approvals_needed = match tier.verdict() {
+            Verdict::Review if tier.is_consequential() => self.config.r4_approvers(&origin.tenant),
+            Verdict::Review => 1,
+            Verdict::Allow | Verdict::Block => 0,
+        };
+        let shadow = origin.shadow
+            || !origin.by_person && self.is_in_shadow(&origin.agent, &origin.destination);
         let action_hash = redacted.as_ref().unwrap_or(action).hash(&json!({
             "tenant": origin.tenant,
             "agent": origin.agent_id,
-            "destination": destination,
-            "target": self.engine.as_ref().and_then(|engine| Some(engine.adapters.get(destination)?.target())),
-            "operation": "create",
+            "version": self.config.agents.get(&origin.agent).map(|agent| &agent.version),
+            "destination": origin.destination,
+            "target": self.adapter(&origin.destination).map(|adapter| adapter.target()),
+            "operation": origin.operation,
             "audience": audience,
             "tier": tier,
+            "approvals": approvals_needed,
             // What was redacted is not found a second time, and must not void an approval then.
-            "findings": findings.iter().filter(|found| !found.redacted).collect::<Vec<_>>(),
+            "findings": findings.iter().filter(|found| !found.redacted && !found.outlived_name).collect::<Vec<_>>(),
         }));
-        (
-            Judgement {
-                generation: rulebook.generation,
-                tier,
-                reasons: ruling.reasons(),
-                findings,
-                action_hash,
-            },
-            redacted,
-        )
+        let judgement = Judgement {
+            generation: rulebook.generation,
+            tier,
+            reasons: ruling.reasons(),
+            findings,
+            action_hash,
+            approvals_needed,
+            shadow,
+            goes_live,
+        };
+        (judgement, redacted)
     }
 
-    /// Judges a draft from the queue: a new one, or one that was judged under former rules.
+    pub(super) fn is_in_shadow(&self, agent: &str, destination: &str) -> bool {
+        self.config
+            .agents
+            .get(agent)
+            .is_some_and(|agent| agent.shadow)
+            || self
+                .config
+                .destinations
+                .get(destination)
+                .is_some_and(|destination| destination.shadow)
+    }
+
+    /// Judges a draft from the queue: a new one, or one that was judged under former rules. A new
+    /// change to a post stays unjudged while its destination cannot be asked.
     pub async fn judge_stored(
         self: &Arc<Self>,
         rulebook: Arc<Rulebook>,
-        draft: Unjudged,
+        draft: Stored,
     ) -> Result<(), StoreError> {
-        let action = match self.store.action(draft.id).await {
+        let mut action = match self.store.action(draft.id).await {
             Err(StoreError::Unreadable) => Action {
-                content: Value::Null,
-                labels: Vec::new(),
-                publish_at: None,
                 hash_key: rand::random(),
+                ..Action::default()
             },
             action => action?,
         };
         // A damaged body stays as it is, for whoever looks into the damage.
         let is_damaged = action.content.is_null();
-        let gateway = Arc::clone(self);
+        let mut origin = draft.origin();
+        let post = self
+            .identify_post(&mut origin, &mut action, draft.undoes)
+            .await?;
+        let is_new_change = post.is_some() && draft.state == State::Received;
+        if is_new_change && self.look_at_post(&origin, &mut action).await.is_err() {
+            return Ok(());
+        }
+        // The text no longer shows what was redacted from it, or what only a redacted name gave away.
+        let mut earlier_findings = if draft.tier.is_some() {
+            self.store.findings(draft.id).await?
+        } else {
+            Vec::new()
+        };
+        earlier_findings.retain(|found| found.redacted || found.outlived_name);
+        if earlier_findings.iter().any(|found| found.outlived_name) {
+            let personal =
+                draft.reasons.iter().copied().filter(|reason| {
+                    matches!(reason, Reason::SpecialCategory | Reason::PersonalData)
+                });
+            origin.carried = personal.chain(origin.carried).min();
+        }
+
+        let (gateway, earlier) = (Arc::clone(self), draft.tier);
         let judged = tokio::task::spawn_blocking(move || {
-            let origin = Origin {
-                tenant: &draft.tenant,
-                agent_id: draft.agent_id,
-                route: Route {
-                    agent: &draft.agent,
-                    destination: &draft.destination,
-                    channel: draft.channel.as_deref(),
-                },
-            };
             (
-                gateway.judge(&rulebook, &origin, &action, draft.tier),
-                draft,
+                gateway.judge(&rulebook, &origin, &action, earlier),
+                origin,
+                action,
             )
         });
-        let Ok(((mut judgement, redacted), draft)) = judged.await else {
+        let Ok(((mut judgement, redacted), origin, action)) = judged.await else {
             return Ok(());
         };
-
-        if draft.tier.is_some() {
-            judgement.findings.extend(
-                self.store
-                    .findings(draft.id)
-                    .await?
-                    .into_iter()
-                    .filter(|found| found.redacted),
-            );
-        }
-        let approval_stands =
-            draft.state == State::Cleared && draft.action_hash == Some(judgement.action_hash);
-        let state = match judgement.state() {
-            State::Held if approval_stands => State::Cleared,
-            state => state,
-        };
-        if self
+        judgement.findings.extend(earlier_findings);
+        let body = redacted
+            .or(is_new_change.then_some(action))
+            .filter(|_| !is_damaged);
+        if let Some(state) = self
             .store
-            .record_verdict(
-                &draft,
-                state,
-                &judgement,
-                redacted.as_ref().filter(|_| !is_damaged),
-            )
+            .record_verdict(&draft, &judgement, body.as_ref(), post)
             .await?
         {
             if draft.state == State::Received {
-                self.count_if_blocked(draft.agent_id, &draft.agent, state)
-                    .await;
+                self.count_if_blocked(&origin, state).await;
             }
             self.signals.moved(draft.id, &draft.lane, state);
         }
         Ok(())
     }
 
+    /// Finds out whether the post that `action` changes is the agent's own.
+    pub(super) async fn identify_post(
+        &self,
+        origin: &mut Origin,
+        action: &mut Action,
+        undoes: Option<DraftId>,
+    ) -> Result<Option<PostKey>, StoreError> {
+        let (Some(change), Some(adapter)) = (&mut action.change, self.adapter(&origin.destination))
+        else {
+            return Ok(None);
+        };
+        let post = self.store.post_key(
+            adapter.target(),
+            origin.channel.as_deref(),
+            &change.remote_id,
+        );
+        origin.foreign_post = !self.store.made_post(post, origin.agent_id, undoes).await?;
+        if origin.foreign_post && undoes.is_some() {
+            // The destination has moved, and the same id means another post there.
+            change.basis = Basis::Missing;
+        }
+        Ok(Some(post))
+    }
+
+    /// Adds the post as it is now, and makes an update's content all that would be there afterwards.
+    /// A draft that is out of scope learns nothing about the post.
+    pub(super) async fn look_at_post(
+        &self,
+        origin: &Origin,
+        action: &mut Action,
+    ) -> Result<(), Outcome> {
+        let (Some(destination), Some(editor)) = (
+            self.destinations.get(&origin.destination),
+            self.adapter(&origin.destination)
+                .and_then(|adapter| adapter.editor()),
+        ) else {
+            return Ok(());
+        };
+        let rulebook = self.rulebook();
+        let is_in_scope = destination.place(action).is_ok_and(|place| {
+            self.assessor(&rulebook)
+                .beyond_scope(origin, &place)
+                .is_none()
+        });
+        let Some(change) = action
+            .change
+            .as_mut()
+            .filter(|change| matches!(change.basis, Basis::NotSeen))
+        else {
+            return Ok(());
+        };
+        let fetched = if is_in_scope {
+            editor.fetch(&change.remote_id, &action.content).await
+        } else {
+            Ok(None)
+        };
+        change.basis = match fetched {
+            Ok(Some(live)) => {
+                let asked = action
+                    .content
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .map(|(name, _)| name.clone())
+                    .collect();
+                if change.wish == Wish::Update {
+                    action.content = destination
+                        .merged(&live.content, &action.content)
+                        .unwrap_or_default();
+                }
+                Basis::Live { live, asked }
+            }
+            Ok(None) | Err(Outcome::Failed(_)) => Basis::Missing,
+            Err(outcome) => return Err(outcome),
+        };
+        Ok(())
+    }
+
     /// Stops an agent that keeps running into the guard. A failure here only delays that until its next blocked draft.
-    pub(super) async fn count_if_blocked(&self, id: AgentId, name: &str, state: State) {
+    pub(super) async fn count_if_blocked(&self, origin: &Origin, state: State) {
+        let name = &origin.agent;
         let Some(agent) = self
             .config
             .agents
@@ -143,20 +230,15 @@ impl Gateway {
         let stopped = async {
             let exceeded = self
                 .store
-                .blocked_more_than(id, agent.budget.blocked_per_hour)
+                .blocked_more_than(origin.agent_id, agent.budget.blocked_per_hour)
                 .await?;
+            let selection = Selection {
+                tenant: origin.tenant.clone(),
+                agent: name.clone(),
+                ..Selection::default()
+            };
             Ok::<_, StoreError>(
-                exceeded
-                    && self
-                        .store
-                        .stop(
-                            &Switch {
-                                scope: Scope::Agent,
-                                name: name.to_owned(),
-                            },
-                            "blocked_per_hour",
-                        )
-                        .await?,
+                exceeded && self.store.stop(None, &selection, Switch::BY_BUDGET).await?,
             )
         };
         match stopped.await {

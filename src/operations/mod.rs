@@ -3,23 +3,33 @@
 
 pub mod accounts;
 mod assess;
+mod budgets;
 pub mod control;
 mod decide;
+mod delegate;
+mod eligibility;
 mod engine;
 mod error;
 pub mod export;
 mod gateway;
 mod judge;
 mod read;
+pub mod replay;
+mod retract;
 mod review;
+mod revise;
+mod rulebook;
 pub mod secrets;
 mod submit;
+pub mod tokens;
 
-pub use assess::{Assessment, Assessor, Route};
+pub use assess::{Assessment, Assessor};
 pub use decide::Choice;
-pub use engine::{Engine, Rulebook, scanner_for, scanner_with};
+pub use delegate::Narrowing;
+pub use engine::Engine;
 pub use error::Error;
-pub use gateway::{Gateway, Parts};
+pub use gateway::{Equipment, Gateway, Node, Parts};
 pub use read::Until;
 pub use review::{Dossier, Overview};
+pub use rulebook::{Rulebook, Scanners, scanner_with};
 pub use submit::Submitted;

@@ -6,6 +6,7 @@ use tokio::time::Instant;
 
 use super::{Error, Gateway};
 use crate::draft::{DraftId, State};
+use crate::policy::Access;
 use crate::store::{Draft, Viewer};
 
 /// A change made by another node shows after this long at most.
@@ -31,10 +32,26 @@ impl Until {
 }
 
 impl Gateway {
+    /// A delegated token sees what it wrote, and its agent's other drafts only within its scopes.
     pub async fn draft(&self, viewer: Viewer<'_>, id: DraftId) -> Result<Draft, Error> {
+        let is_in_reach = |draft: &Draft| match viewer {
+            Viewer::Agent(agent)
+                if !agent.delegation.scopes.is_empty() && draft.token_id != Some(agent.token) =>
+            {
+                Access::new(
+                    &self.config,
+                    &agent.tenant,
+                    &agent.name,
+                    &agent.delegation.scopes,
+                )
+                .has_channel(&draft.destination, draft.channel.as_deref())
+            }
+            Viewer::Agent(_) | Viewer::Person(_) => true,
+        };
         self.store
             .draft(viewer, id)
             .await?
+            .filter(is_in_reach)
             .ok_or(Error::UnknownDraft)
     }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Error, Gateway};
 use crate::config::Audience;
 use crate::draft::{Action, DraftId};
-use crate::store::{Draft, Event, Listing, Person, Switch};
+use crate::store::{Draft, Event, Listing, Person, ReviewGap, Switch};
 
 const PAGE_LENGTH: u16 = 25;
 
@@ -17,6 +17,9 @@ pub struct Overview<Summary> {
     pub stopped: Vec<Switch>,
     /// Lanes, and the codes of their trouble.
     pub paused: Vec<(String, String)>,
+    pub gaps: Vec<ReviewGap>,
+    /// Whether, in one of this person's tenants, one approver is enough for a consequential draft.
+    pub single_approver: bool,
 }
 
 pub struct Dossier {
@@ -53,18 +56,38 @@ impl Gateway {
             drafts.push((
                 draft,
                 action
-                    .map(|action| summarise(&action.content))
+                    .map(|action| summarise(action.subject()))
                     .unwrap_or_default(),
             ));
         }
         let (held, unknown) = self.store.count_waiting(person).await?;
+        let is_theirs = |tenant: &String| tenant.is_empty() || person.reviews_for.contains(tenant);
+        let (mut stopped, mut paused, mut gaps) = (
+            self.store.switches().await?,
+            self.store.paused_lanes().await?,
+            self.store.review_gaps().await?,
+        );
+        stopped.retain(|switch| is_theirs(&switch.selection.tenant));
+        paused.retain(|(lane, _)| {
+            lane.split('/')
+                .next()
+                .and_then(|name| self.config.destinations.get(name))
+                .is_some_and(|settings| is_theirs(&settings.tenant))
+        });
+        gaps.retain(|gap| is_theirs(&gap.tenant));
+        let single_approver = person
+            .reviews_for
+            .iter()
+            .any(|tenant| self.config.r4_approvers(tenant) == 1);
         Ok(Overview {
             drafts,
             has_more,
             held,
             unknown,
-            stopped: self.store.switches().await?,
-            paused: self.store.paused_lanes().await?,
+            stopped,
+            paused,
+            gaps,
+            single_approver,
         })
     }
 
@@ -72,18 +95,32 @@ impl Gateway {
         let draft = self.draft_to_review(person, id).await?;
         let mut action = self.store.action(id).await?;
         if draft.tier.is_none() {
-            (action.content, action.labels) = Default::default();
+            action = Action::default();
         }
         let audience = self
             .destinations
             .get(&draft.destination)
-            .and_then(|destination| Some(destination.place(&action.content).ok()?.audience));
+            .and_then(|destination| Some(destination.place(&action).ok()?.audience));
         Ok(Dossier {
             audience,
             draft,
             action,
             events: self.store.events_of(id).await?,
         })
+    }
+
+    /// An admin sees every draft of their tenant, and decides only where the destination lets them.
+    pub(super) async fn draft_to_decide(
+        &self,
+        person: &Person,
+        id: DraftId,
+    ) -> Result<Draft, Error> {
+        let draft = self.draft_to_review(person, id).await?;
+        if person.decides.contains(&draft.destination) {
+            Ok(draft)
+        } else {
+            Err(Error::OtherReviewers)
+        }
     }
 
     pub(super) async fn draft_to_review(

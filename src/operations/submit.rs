@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::judge::Origin;
-use super::{Error, Gateway, Route, Until};
-use crate::draft::{Action, DraftId, State, Submission, hash_canonical};
-use crate::store::{Admission, Agent, Draft, NewDraft, StoreError};
+use super::{Error, Gateway, Until};
+use crate::draft::{Action, DraftId, Sketch, State, Submission};
+use crate::policy::{Origin, Reason};
+use crate::store::{Admission, Agent, Draft, NewDraft, StoreError, Viewer};
 
 /// Up to this weight a draft is judged before its first write, which saves a commit and keeps a
 /// secret out of the database altogether. Heavier ones would stall others, and go to the policy worker.
@@ -27,80 +27,71 @@ impl Gateway {
         idempotency_key: Option<String>,
         wait: Duration,
     ) -> Result<Submitted, Error> {
-        let Submitted { mut draft, joined } =
-            self.admit(agent, submission, idempotency_key).await?;
-        // The draft is stored by now. If the database fails here, an error would deny that.
-        for (until, limit) in [(Until::Judged, VERDICT_WAIT), (Until::SettledOrHeld, wait)] {
-            if !until.is_reached(draft.state) && !limit.is_zero() {
-                draft = self
-                    .wait_for(agent.into(), draft.id, until, limit)
-                    .await
-                    .unwrap_or(draft);
-            }
-        }
-        Ok(Submitted { draft, joined })
+        let origin = self.origin(agent, &submission).await?;
+        let new = NewDraft {
+            idempotency_key,
+            ..self.new_draft(agent, origin, &submission)
+        };
+        self.admit(agent.into(), new, submission, wait).await
     }
 
-    async fn admit(
+    /// Refuses what the destination cannot take. What the agent may not do there becomes a verdict later.
+    pub(super) async fn origin(
         &self,
         agent: &Agent,
-        submission: Submission,
-        idempotency_key: Option<String>,
-    ) -> Result<Submitted, Error> {
-        let Submission {
+        Submission {
             destination,
-            content,
-            labels,
-            publish_at,
-            weight,
-        } = submission;
-        let settings = self.config.agents.get(&agent.name).ok_or(Error::BadToken)?;
-        if !settings.destinations.contains(&destination) {
-            return Err(Error::UnknownDestination {
-                granted: settings.destinations.clone(),
-            });
-        }
-        let channel = self.destinations[&destination]
-            .place(&content)?
-            .channel
-            .map(str::to_owned);
-        let request = hash_canonical(&content, (&destination, &labels, publish_at));
-        let action = Action {
-            content,
-            labels,
-            publish_at,
-            hash_key: rand::random(),
-        };
-
-        let origin = Origin {
-            tenant: &agent.tenant,
+            action,
+            ..
+        }: &Submission,
+    ) -> Result<Origin, Error> {
+        let place = self.granted(agent, destination)?.place(action)?;
+        Ok(Origin {
+            tenant: agent.tenant.clone(),
             agent_id: agent.id,
-            route: Route {
-                agent: &agent.name,
-                destination: &destination,
-                channel: channel.as_deref(),
-            },
-        };
-        let is_light = weight <= LIGHT_WEIGHT;
-        let engine = self
-            .engine
-            .as_ref()
-            .filter(|_| self.parts.policy && is_light);
-        let (mut judgement, redacted) = engine
-            .map(|engine| self.judge(&engine.rulebook(), &origin, &action, None))
-            .unzip();
-
-        let id = DraftId::generate();
-        let drafts_per_hour = settings.budget.drafts_per_hour;
-        let new = NewDraft {
-            id,
-            agent: agent.clone(),
-            drafts_per_hour,
+            agent: agent.name.clone(),
+            narrowed: agent.delegation.scopes.clone(),
+            by_person: false,
             destination: destination.clone(),
-            channel: channel.clone(),
-            idempotency_key,
-            request,
-        };
+            channel: place.channel.map(str::to_owned),
+            operation: place.operation,
+            foreign_post: false,
+            carried: self.likeness_to_rejected(agent, action).await?,
+            shadow: self.is_in_shadow(&agent.name, destination),
+        })
+    }
+
+    pub(super) fn new_draft(
+        &self,
+        agent: &Agent,
+        origin: Origin,
+        submission: &Submission,
+    ) -> NewDraft {
+        NewDraft {
+            id: DraftId::generate(),
+            accounts: self.accounts(agent, Some(&origin.destination)),
+            origin,
+            author: Some(agent.into()),
+            undoes: None,
+            bytes: submission.bytes,
+            idempotency_key: None,
+            request: submission.request_hash(),
+        }
+    }
+
+    pub(super) async fn admit(
+        &self,
+        viewer: Viewer<'_>,
+        new: NewDraft,
+        Submission { action, weight, .. }: Submission,
+        wait: Duration,
+    ) -> Result<Submitted, Error> {
+        let is_light = weight <= LIGHT_WEIGHT;
+        // A change cannot be judged before its post has been looked at.
+        let judges_now = self.parts.policy && is_light && action.change.is_none();
+        let (mut judgement, redacted) = judges_now
+            .then(|| self.judge(&self.rulebook(), &new.origin, &action, None))
+            .unzip();
         let sealed = self.store.seal_draft(
             new.clone(),
             redacted.flatten().as_ref().unwrap_or(&action),
@@ -111,37 +102,74 @@ impl Gateway {
         } else {
             self.store.admit(vec![sealed]).await?[0]
         };
-        if admission == Admission::Outdated {
+        if matches!(admission, Admission::Outdated) {
             // The rules have just changed, so the policy worker judges it under the new ones.
             judgement = None;
             admission = self
                 .intake
-                .call(self.store.seal_draft(new, &action, None))
+                .call(self.store.seal_draft(new.clone(), &action, None))
                 .await?;
         }
 
-        match admission {
+        let (draft, joined) = match admission {
             Admission::Stored { at, may_wait } => {
-                let mut draft = Draft::just_stored(id, agent, destination, channel, at, judgement);
-                self.signals.moved(id, &draft.lane(), draft.state);
-                self.count_if_blocked(agent.id, &agent.name, draft.state)
-                    .await;
-                if may_wait && draft.state == State::Cleared {
-                    draft = self.draft(agent.into(), id).await.unwrap_or(draft);
-                }
-                Ok(Submitted {
-                    draft,
-                    joined: false,
-                })
+                let state = judgement
+                    .as_ref()
+                    .map_or(State::Received, |judgement| judgement.state());
+                self.count_if_blocked(&new.origin, state).await;
+                let draft = Draft::just_stored(new, action.expires_at, at, judgement);
+                self.signals.moved(draft.id, &draft.lane(), state);
+                let with_obstacle = if may_wait && state == State::Cleared {
+                    self.draft(viewer, draft.id).await.ok()
+                } else {
+                    None
+                };
+                (with_obstacle.unwrap_or(draft), false)
             }
-            Admission::Joined(earlier) => Ok(Submitted {
-                draft: self.draft(agent.into(), earlier).await?,
-                joined: true,
-            }),
-            Admission::KeyReused => Err(Error::KeyReused),
-            Admission::OverBudget { retry_after } => Err(Error::OverBudget { retry_after }),
-            Admission::Outdated => Err(StoreError::Overloaded.into()),
-            Admission::TokenRevoked => Err(Error::BadToken),
+            Admission::Joined(earlier) => (self.draft(viewer, earlier).await?, true),
+            Admission::KeyReused => return Err(Error::KeyReused),
+            Admission::OverBudget(overdrawn) => return Err(Error::OverBudget(overdrawn)),
+            Admission::Outdated => return Err(StoreError::Overloaded.into()),
+            Admission::TokenRevoked => return Err(Error::BadToken),
+        };
+        Ok(Submitted {
+            draft: self.await_verdict(viewer, draft, wait).await,
+            joined,
+        })
+    }
+
+    /// The draft is stored by now. If the database fails here, an error would deny that.
+    pub(super) async fn await_verdict(
+        &self,
+        viewer: Viewer<'_>,
+        mut draft: Draft,
+        wait: Duration,
+    ) -> Draft {
+        for (until, limit) in [(Until::Judged, VERDICT_WAIT), (Until::SettledOrHeld, wait)] {
+            if !until.is_reached(draft.state) && !limit.is_zero() {
+                draft = self
+                    .wait_for(viewer, draft.id, until, limit)
+                    .await
+                    .unwrap_or(draft);
+            }
         }
+        draft
+    }
+
+    async fn likeness_to_rejected(
+        &self,
+        agent: &Agent,
+        action: &Action,
+    ) -> Result<Option<Reason>, Error> {
+        if !agent.has_rejections {
+            return Ok(None);
+        }
+        let rejections = self.store.rejections(agent.id).await?;
+        let repeats = Sketch::repeated_in(&action.content);
+        Ok(rejections
+            .iter()
+            .filter(|(_, sketch)| repeats(sketch))
+            .map(|(tier, _)| Reason::LikeRejected.after(*tier))
+            .min())
     }
 }

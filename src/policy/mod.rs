@@ -2,6 +2,7 @@
 //!
 //! Each reason has a tier and the highest one wins, so nothing in a draft can lower its risk.
 
+mod access;
 mod reason;
 mod rules;
 mod values;
@@ -10,19 +11,40 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
-use crate::config::Audience;
-use crate::draft::{ActionHash, State, Tier, Verdict};
+use crate::config::{Audience, Operation, Scope};
+use crate::draft::{ActionHash, AgentId, State, Tier, Verdict};
 use crate::scan::{BLOCK_LISTED, Class, FieldFinding, Finding, LINK, Level, MASS_MENTION};
 
+pub use access::Access;
 pub use reason::Reason;
 use rules::Effect;
 pub use rules::{Rules, check};
 
 /// The kind of a fact about someone, which policy treats apart from their identifiers.
-const SENSITIVE: &str = "sensitive";
+pub const SENSITIVE: &str = "sensitive";
 
 /// From this many people on, a draft is a list of them.
 const MANY_PEOPLE: usize = 10;
+
+/// Who asks for what and where, as the gateway knows it. Nothing here is taken from a draft's text.
+#[derive(Clone)]
+pub struct Origin {
+    pub tenant: String,
+    pub agent_id: AgentId,
+    pub agent: String,
+    /// What each step of delegation left of the agent's scopes.
+    pub narrowed: Vec<Vec<Scope>>,
+    /// Whether a person takes back what the agent sent, which needs no scope and no approval.
+    pub by_person: bool,
+    pub destination: String,
+    pub channel: Option<String>,
+    pub operation: Operation,
+    /// Whether it changes a post that the agent did not make.
+    pub foreign_post: bool,
+    pub carried: Option<Reason>,
+    /// Whether it has been in shadow mode, which a draft never leaves.
+    pub shadow: bool,
+}
 
 pub struct Case<'a> {
     pub content: &'a Value,
@@ -40,6 +62,10 @@ pub struct Judgement {
     pub reasons: Vec<Reason>,
     pub findings: Vec<FieldFinding>,
     pub action_hash: ActionHash,
+    pub approvals_needed: i16,
+    pub shadow: bool,
+    /// Whether it shows the audience something that was hidden.
+    pub goes_live: bool,
 }
 
 impl Judgement {
@@ -109,6 +135,11 @@ impl Ruling {
         self.0.entry(reason).or_default();
     }
 
+    /// Drops the reasons that only ask for a person.
+    pub fn waive_review(&mut self) {
+        self.0.retain(|reason, _| reason.tier() == Tier::R5);
+    }
+
     pub fn absorb(&mut self, other: Self) {
         self.0.extend(other.0);
     }
@@ -137,8 +168,20 @@ fn reason_under(case: &Case<'_>, found: &mut FieldFinding, text: &str) -> Option
     if found.allowed {
         return None;
     }
+    let blocks = |reason: &Reason| reason.tier() == Tier::R5;
     let by_default = reason_for(&found.finding, case.audience);
-    let Some((effect, rule)) = case.rules.on(&found.finding, text) else {
+    let said = case.rules.on(&found.finding, text);
+    if said
+        .as_ref()
+        .is_none_or(|(effect, _)| *effect != Effect::Redact)
+        && let Some(rule) = case.rules.keeps_at_home(&found.finding)
+    {
+        found.rule = Some(rule);
+        return by_default
+            .filter(blocks)
+            .or(Some(Reason::ForbiddenInCountry));
+    }
+    let Some((effect, rule)) = said else {
         return by_default;
     };
     (found.rule, found.allowed, found.redacted) = (
@@ -146,7 +189,6 @@ fn reason_under(case: &Case<'_>, found: &mut FieldFinding, text: &str) -> Option
         effect == Effect::Allow,
         effect == Effect::Redact,
     );
-    let blocks = |reason: &Reason| reason.tier() == Tier::R5;
     match effect {
         Effect::Allow | Effect::Redact => None,
         Effect::Review => by_default

@@ -18,10 +18,17 @@ pub enum Reason {
     Unreadable,
     DestinationNotAllowed,
     ChannelNotAllowed,
+    OperationNotAllowed,
+    NotOwnPost,
+    PostNotFound,
+    PostChanged,
+    ContentNotAccepted,
     ForbiddenByPolicy,
+    ForbiddenInCountry,
     FinancialCommitment,
     SpecialCategory,
     ManyPeople,
+    FollowsConsequential,
     DoubtfulSecret,
     EnvFragment,
     PersonalData,
@@ -31,10 +38,21 @@ pub enum Reason {
     MassMention,
     FlaggedByPolicy,
     PublicAudience,
+    Revised,
+    LikeRejected,
     HeldEarlier,
 }
 
 impl Reason {
+    /// This reason for a draft that follows one of `tier`, so that rewording never lowers the bar.
+    pub fn after(self, tier: Tier) -> Self {
+        if tier.is_consequential() {
+            Self::FollowsConsequential
+        } else {
+            self
+        }
+    }
+
     pub fn tier(self) -> Tier {
         use Reason::*;
         match self {
@@ -44,12 +62,17 @@ impl Reason {
             | Unreadable
             | DestinationNotAllowed
             | ChannelNotAllowed
-            | ForbiddenByPolicy => Tier::R5,
-            FinancialCommitment | SpecialCategory | ManyPeople => Tier::R4,
+            | OperationNotAllowed
+            | NotOwnPost
+            | PostNotFound
+            | PostChanged
+            | ContentNotAccepted
+            | ForbiddenByPolicy
+            | ForbiddenInCountry => Tier::R5,
+            FinancialCommitment | SpecialCategory | ManyPeople | FollowsConsequential => Tier::R4,
             DoubtfulSecret | EnvFragment | PersonalData | BrandStatement | RiskyCode
-            | UnlistedLink | MassMention | FlaggedByPolicy | PublicAudience | HeldEarlier => {
-                Tier::R3
-            }
+            | UnlistedLink | MassMention | FlaggedByPolicy | PublicAudience | Revised
+            | LikeRejected | HeldEarlier => Tier::R3,
         }
     }
 }

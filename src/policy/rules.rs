@@ -2,8 +2,8 @@
 
 use strum::VariantNames;
 
-use super::{SENSITIVE, values};
-use crate::config::{Audience, Config, PolicyConfig, suggestion};
+use super::{Origin, SENSITIVE, values};
+use crate::config::{Audience, Config, Country, PolicyConfig, suggestion};
 use crate::scan::{Class, DECODING_BUDGET, Finding, LINK, Level, Scanner};
 
 /// Stands for the secrets that go to review. `secret` means all of them.
@@ -21,7 +21,7 @@ pub enum Effect {
 
 #[derive(Clone, Copy)]
 struct Table<'a> {
-    /// `agents` or `destinations` and the name, unless it is the top-level table.
+    /// The section and the name, unless it is the top-level table.
     owner: Option<(&'static str, &'a str)>,
     config: &'a PolicyConfig,
     /// False for a channel with more readers than its destination's exceptions were written for.
@@ -72,35 +72,58 @@ impl<'a> Table<'a> {
 /// The tables that apply to one draft.
 #[derive(Default)]
 pub struct Rules<'a> {
-    general: Option<Table<'a>>,
-    particular: Vec<Table<'a>>,
+    /// The top level's, the tenant's, and then the agent's and the destination's.
+    levels: [Vec<Table<'a>>; 3],
+    country: Option<&'a Country>,
 }
 
 impl<'a> Rules<'a> {
-    pub fn new(
-        config: &'a Config,
-        agent: &'a str,
-        destination: &'a str,
-        audience: Audience,
-    ) -> Self {
-        let of_agent = config.agents.get(agent).map(|settings| Table {
-            owner: Some(("agents", agent)),
-            config: &settings.policy,
+    pub fn new(config: &'a Config, origin: &'a Origin, audience: Audience) -> Self {
+        let table = |owner, config| Table {
+            owner,
+            config,
             may_allow: true,
-        });
-        let of_destination = config.destinations.get(destination).map(|settings| Table {
-            owner: Some(("destinations", destination)),
-            config: &settings.policy,
+        };
+        let tenant = config
+            .tenants
+            .get(&origin.tenant)
+            .map(|tenant| table(Some(("tenants", &*origin.tenant)), &tenant.policy));
+        let agent = config
+            .agents
+            .get(&origin.agent)
+            .map(|agent| table(Some(("agents", &*origin.agent)), &agent.policy));
+        let settings = config.destinations.get(&origin.destination);
+        let destination = settings.map(|settings| Table {
             may_allow: audience <= settings.audience,
+            ..table(
+                Some(("destinations", &*origin.destination)),
+                &settings.policy,
+            )
         });
         Self {
-            general: Some(Table {
-                owner: None,
-                config: &config.policy,
-                may_allow: true,
-            }),
-            particular: of_agent.into_iter().chain(of_destination).collect(),
+            levels: [
+                vec![table(None, &config.policy)],
+                tenant.into_iter().collect(),
+                agent.into_iter().chain(destination).collect(),
+            ],
+            country: settings.and_then(|settings| settings.country.as_ref()),
         }
+    }
+
+    /// The key that forbids this finding in the destination's country. An unknown country is abroad.
+    pub fn keeps_at_home(&self, finding: &Finding) -> Option<String> {
+        let forbids = |table: &&Table<'_>| {
+            table.config.only_within.iter().any(|(selector, regions)| {
+                exactness(selector, finding).is_some()
+                    && may_apply(Effect::Block, finding)
+                    && !self.country.is_some_and(|country| {
+                        regions.iter().any(|region| region.contains(country))
+                    })
+            })
+        };
+        self.tables()
+            .find(forbids)
+            .map(|table| table.key("only_within"))
     }
 
     /// `None` leaves the finding to the default. `text` is what it covers.
@@ -116,23 +139,21 @@ impl<'a> Rules<'a> {
         if let Some(table) = self.tables().find(allows_value) {
             return Some((Effect::Allow, table.key("allowed_values")));
         }
-        // An agent's or a destination's entry beats a general one that is no more exact, and of those two the stricter wins.
-        let general = self
-            .general
-            .and_then(|table| Some((table.on(finding)?, table)));
-        let least = general.map_or(0, |((exactness, _), _)| exactness);
-        let particular = self
-            .particular
-            .iter()
-            .filter_map(|table| Some((table.on(finding)?, *table)));
-        let counts = |((exactness, effect), _): &((u8, Effect), _)| {
-            *exactness >= least || general.is_some_and(|((_, lenient), _)| *effect > lenient)
-        };
-        let ((_, effect), table) = particular
-            .filter(counts)
-            .max_by_key(|((_, effect), _)| *effect)
-            .or(general)?;
-        Some((effect, table.key(effect)))
+        // An entry beats a more general table's if it is as exact, or stricter. Within a level the stricter wins.
+        let mut winner: Option<((u8, Effect), &Table<'_>)> = None;
+        for level in &self.levels {
+            let beats = |((exactness, effect), _): &((u8, Effect), _)| {
+                winner.is_none_or(|((least, lenient), _)| *exactness >= least || *effect > lenient)
+            };
+            let entries = level
+                .iter()
+                .filter_map(|table| Some((table.on(finding)?, table)));
+            winner = entries
+                .filter(beats)
+                .max_by_key(|((_, effect), _)| *effect)
+                .or(winner);
+        }
+        winner.map(|((_, effect), table)| (effect, table.key(effect)))
     }
 
     /// Whether this is a link, and to a host that every list has.
@@ -145,7 +166,7 @@ impl<'a> Rules<'a> {
     }
 
     fn tables(&self) -> impl Iterator<Item = &Table<'a>> {
-        self.general.iter().chain(&self.particular)
+        self.levels.iter().flatten()
     }
 }
 
@@ -176,29 +197,31 @@ fn may_apply(effect: Effect, finding: &Finding) -> bool {
 }
 
 /// Refuses entries that would have no effect, or not the one they seem to have.
-pub fn check(config: &Config, scanner: &Scanner) -> Result<(), String> {
+pub fn check(config: &Config, scanners: &[&Scanner]) -> Result<(), String> {
     let limits_links = config.limits_links();
-    let agents = config
-        .agents
-        .iter()
-        .map(|(name, agent)| (Some(("agents", name.as_str())), &agent.policy));
-    let destinations = config
-        .destinations
-        .iter()
-        .map(|(name, destination)| (Some(("destinations", name.as_str())), &destination.policy));
-    for (owner, config) in [(None, &config.policy)]
-        .into_iter()
-        .chain(agents)
-        .chain(destinations)
-    {
+    for (owner, config) in config.policies() {
         let table = Table {
             owner,
             config,
             may_allow: true,
         };
         for (effect, selector) in table.entries() {
-            if let Some(problem) = problem_with(effect, selector, &table, scanner, limits_links) {
+            if let Some(problem) = problem_with(effect, selector, &table, scanners, limits_links) {
                 return Err(format!("{}: `{selector}` {problem}", table.key(effect)));
+            }
+        }
+        let unlisted = Table {
+            config: &PolicyConfig::default(),
+            ..table
+        };
+        for selector in config.only_within.keys() {
+            if let Some(problem) =
+                problem_with(Effect::Block, selector, &unlisted, scanners, limits_links)
+            {
+                return Err(format!(
+                    "{}: `{selector}` {problem}",
+                    table.key("only_within")
+                ));
             }
         }
         if let Some(host) = config.link_hosts.iter().flatten().find(|host| {
@@ -217,12 +240,13 @@ fn problem_with(
     effect: Effect,
     selector: &str,
     table: &Table<'_>,
-    scanner: &Scanner,
+    scanners: &[&Scanner],
     limits_links: bool,
 ) -> Option<String> {
     let kinds = || {
-        scanner
-            .kinds()
+        scanners
+            .iter()
+            .flat_map(|scanner| scanner.kinds())
             .flat_map(|(id, class)| [(id, class), (id.split('.').next().unwrap_or(id), class)])
     };
     let class = selector.parse().ok().or_else(|| {

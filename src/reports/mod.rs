@@ -57,6 +57,8 @@ const COLUMNS: &[Column] = &[
     ("received_at", 24, |flow| Cell::Time(flow.received_at)),
     ("tenant", 12, |flow| text(Some(&flow.tenant))),
     ("agent", 18, |flow| text(Some(&flow.agent))),
+    ("delegation", 38, |flow| text(&flow.delegation)),
+    ("operation", 11, |flow| text(Some(flow.operation))),
     ("destination", 16, |flow| text(Some(&flow.destination))),
     ("channel", 14, |flow| text(&flow.channel)),
     ("categories", 28, |flow| {

@@ -86,6 +86,9 @@ pub struct FieldFinding {
     /// Whether the firm's policy has it replaced before sending.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub redacted: bool,
+    /// Whether it is a fact about someone that was only found with their name, which has been redacted.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub outlived_name: bool,
     /// The line of that policy which decided, if it was not left to the default.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
@@ -100,6 +103,7 @@ impl FieldFinding {
             fingerprint: None,
             allowed: false,
             redacted: false,
+            outlived_name: false,
             rule: None,
         }
     }

@@ -131,9 +131,9 @@ impl Scanner {
     }
 
     /// This scanner with a firm's registered secrets and allowed values. The rules are shared.
-    pub fn with_registry(&self, registry: Registry) -> Self {
+    pub fn with_registry(&self, registry: impl Into<Arc<Registry>>) -> Self {
         Self {
-            registry: Some(Arc::new(registry)),
+            registry: Some(registry.into()),
             ..self.clone()
         }
     }

@@ -2,31 +2,21 @@
 //! which is how it learns of other nodes' work and of anything left from before a crash.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::{Notify, watch};
 
 use crate::draft::{DraftId, Lane, State};
 
+#[derive(Default)]
 pub struct Signals {
     unjudged: Notify,
-    lanes: HashMap<Lane, Notify>,
+    lanes: Mutex<HashMap<Lane, Arc<Notify>>>,
     watched: Mutex<HashMap<DraftId, watch::Sender<()>>>,
 }
 
 impl Signals {
-    pub fn new(lanes: impl IntoIterator<Item = Lane>) -> Self {
-        Self {
-            unjudged: Notify::new(),
-            lanes: lanes
-                .into_iter()
-                .map(|lane| (lane, Notify::new()))
-                .collect(),
-            watched: Mutex::default(),
-        }
-    }
-
     /// Call this after the commit. It wakes whoever waits for the draft, and the stage that is next.
     pub fn moved(&self, draft: DraftId, lane: &Lane, state: State) {
         self.changed(draft);
@@ -38,19 +28,22 @@ impl Signals {
     }
 
     pub fn changed(&self, draft: DraftId) {
-        if let Some(watchers) = self.watched().get(&draft) {
+        if let Some(watchers) = locked(&self.watched).get(&draft) {
             watchers.send_replace(());
         }
     }
 
     pub fn wake(&self, lane: &Lane) {
-        if let Some(lane) = self.lanes.get(lane) {
+        if let Some(lane) = locked(&self.lanes).get(lane) {
             lane.notify_one();
         }
     }
 
-    pub async fn work_in(&self, lane: &Lane) {
-        self.lanes[lane].notified().await;
+    /// For the lane's worker. One that it had before a reload hears nothing more.
+    pub fn work_in(&self, lane: &Lane) -> Arc<Notify> {
+        let work = Arc::<Notify>::default();
+        locked(&self.lanes).insert(lane.clone(), Arc::clone(&work));
+        work
     }
 
     pub async fn work_to_judge(&self) {
@@ -59,17 +52,17 @@ impl Signals {
 
     /// Start watching before reading the draft, so that no change falls in between.
     pub fn watch(&self, draft: DraftId) -> Watch<'_> {
-        let changes = self.watched().entry(draft).or_default().subscribe();
+        let changes = locked(&self.watched).entry(draft).or_default().subscribe();
         Watch {
             signals: self,
             draft,
             changes,
         }
     }
+}
 
-    fn watched(&self) -> MutexGuard<'_, HashMap<DraftId, watch::Sender<()>>> {
-        self.watched.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub struct Watch<'a> {
@@ -86,7 +79,7 @@ impl Watch<'_> {
 
 impl Drop for Watch<'_> {
     fn drop(&mut self) {
-        let mut watched = self.signals.watched();
+        let mut watched = locked(&self.signals.watched);
         // Leaves under the lock, so that of two last watchers one sees that nobody is left.
         self.changes = watch::channel(()).1;
         if watched

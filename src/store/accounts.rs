@@ -3,8 +3,7 @@
 use serde_json::json;
 
 use super::events::NewEvent;
-use super::{Result, Sealed, Store};
-use crate::config::TENANT;
+use super::{Result, Sealed, Store, storable};
 use crate::crypto::totp;
 use crate::draft::{AgentId, UserId};
 
@@ -16,6 +15,7 @@ use crate::draft::{AgentId, UserId};
     Eq,
     serde::Serialize,
     sqlx::Type,
+    strum::Display,
     strum::EnumString,
     strum::VariantNames,
 )]
@@ -30,6 +30,7 @@ pub enum Role {
 
 pub struct NewUser<'a> {
     pub name: &'a str,
+    pub tenants: &'a [String],
     pub roles: &'a [Role],
     pub password_hash: Option<String>,
 }
@@ -40,68 +41,98 @@ pub struct User {
     pub password_hash: Option<String>,
 }
 
+#[derive(sqlx::FromRow)]
+pub struct Member {
+    pub id: UserId,
+    pub name: String,
+    pub tenant: String,
+    pub roles: Vec<Role>,
+    pub has_totp: bool,
+}
+
+async fn grant(
+    executor: impl sqlx::PgExecutor<'_>,
+    user: UserId,
+    tenants: &[String],
+    roles: &[Role],
+) -> Result<()> {
+    sqlx::query(
+        "WITH granted AS (
+            INSERT INTO user_roles SELECT $1, * FROM unnest($2::text[]) tenant, unnest($3::role[]) role ON CONFLICT DO NOTHING RETURNING *)
+         INSERT INTO events (tenant, kind, detail) SELECT tenant, 'role.granted', jsonb_build_object('user', user_id, 'role', role) FROM granted",
+    )
+    .bind(user)
+    .bind(tenants)
+    .bind(roles)
+    .execute(executor)
+    .await?;
+    Ok(())
+}
+
 /// People type their name in whatever case their phone's keyboard chooses.
-fn login(name: &str) -> String {
+pub(super) fn login(name: &str) -> String {
     name.trim().to_lowercase()
 }
 
 impl Store {
     /// Gives the agent its id if it has none yet.
-    pub async fn ensure_agent(&self, name: &str) -> Result<AgentId> {
-        let id = sqlx::query_scalar(
-            "INSERT INTO agents (id, tenant, name) VALUES ($1, $2, $3)
-             ON CONFLICT (tenant, name) DO UPDATE SET name = excluded.name RETURNING id",
-        );
-        Ok(id
+    pub async fn ensure_agent(&self, tenant: &str, name: &str) -> Result<()> {
+        sqlx::query("INSERT INTO agents (id, tenant, name) VALUES ($1, $2, $3) ON CONFLICT (name, tenant) DO UPDATE SET configured_at = now()")
             .bind(AgentId::generate())
-            .bind(TENANT)
+            .bind(tenant)
             .bind(name)
-            .fetch_one(&self.pool)
-            .await?)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
     }
 
-    pub async fn agent_named(&self, name: &str) -> Result<Option<AgentId>> {
-        let id = sqlx::query_scalar("SELECT id FROM agents WHERE tenant = $1 AND name = $2");
-        Ok(id
-            .bind(TENANT)
-            .bind(name)
+    /// Its id and tenant.
+    pub async fn agent_named(&self, name: &str) -> Result<Option<(AgentId, String)>> {
+        let agent = sqlx::query_as(
+            "SELECT id, tenant FROM agents WHERE name = $1 ORDER BY configured_at DESC LIMIT 1",
+        );
+        Ok(agent
+            .bind(storable(name))
             .fetch_optional(&self.pool)
             .await?)
     }
 
     /// `None` if the name is taken.
     pub async fn add_user(&self, user: NewUser<'_>) -> Result<Option<UserId>> {
-        let id = sqlx::query_scalar(
-            "WITH added AS (
-                INSERT INTO users (id, name, login, password_hash) VALUES ($1, $2, $3, $4)
-                ON CONFLICT DO NOTHING RETURNING id),
-             granted AS (INSERT INTO user_roles SELECT DISTINCT id, $5, unnest($6::role[]) FROM added),
-             logged AS (
-                INSERT INTO events (tenant, kind, detail)
-                SELECT $5, 'user.added', jsonb_build_object('user', id, 'roles', $6::role[]) FROM added)
-             SELECT id FROM added",
-        )
-        .bind(UserId::generate())
-        .bind(user.name)
-        .bind(login(user.name))
-        .bind(user.password_hash)
-        .bind(TENANT)
-        .bind(user.roles);
-        Ok(id.fetch_optional(&self.pool).await?)
+        let mut transaction = self.pool.begin().await?;
+        let id = sqlx::query_scalar("INSERT INTO users (id, name, login, password_hash) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING id")
+            .bind(UserId::generate())
+            .bind(user.name)
+            .bind(login(user.name))
+            .bind(user.password_hash)
+            .fetch_optional(&mut *transaction)
+            .await?;
+        if let Some(id) = id {
+            grant(&mut *transaction, id, user.tenants, user.roles).await?;
+        }
+        transaction.commit().await?;
+        Ok(id)
+    }
+
+    pub async fn grant(&self, user: UserId, tenants: &[String], roles: &[Role]) -> Result<()> {
+        grant(&self.pool, user, tenants, roles).await
+    }
+
+    /// Everyone, once for each tenant in which they have a role.
+    pub async fn members(&self) -> Result<Vec<Member>> {
+        let members = sqlx::query_as(
+            "SELECT id, name, tenant, array_agg(role ORDER BY role) AS roles, sealed_totp_seed IS NOT NULL AS has_totp
+             FROM users JOIN user_roles ON user_id = id GROUP BY id, tenant ORDER BY login, tenant",
+        );
+        Ok(members.fetch_all(&self.pool).await?)
     }
 
     pub async fn user_named(&self, name: &str) -> Result<Option<User>> {
-        if name.contains('\0') {
-            return Ok(None);
-        }
         let user = sqlx::query_as("SELECT id, password_hash FROM users WHERE login = $1");
-        Ok(user.bind(login(name)).fetch_optional(&self.pool).await?)
-    }
-
-    pub async fn has_reviewers(&self) -> Result<bool> {
-        let exists =
-            sqlx::query_scalar("SELECT EXISTS (SELECT FROM user_roles WHERE role <> 'compliance')");
-        Ok(exists.fetch_one(&self.pool).await?)
+        Ok(user
+            .bind(storable(&login(name)))
+            .fetch_optional(&self.pool)
+            .await?)
     }
 
     /// Also signs the person out everywhere.

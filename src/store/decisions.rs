@@ -4,16 +4,19 @@ use chrono::{DateTime, Utc};
 use serde_json::json;
 
 use super::events::NewEvent;
-use super::{Person, Result, Sealed, Store};
-use crate::draft::{ActionHash, DraftId, State, Tier, UserId};
+use super::switches::hold_back_revocations;
+use super::{Actor, Person, Result, Sealed, Store, Strength};
+use crate::draft::{ActionHash, AgentId, DraftId, Sketch, State, Tier, UserId};
 
 pub struct NewDecision<'a> {
     pub draft: DraftId,
     pub action_hash: ActionHash,
-    pub approves: bool,
+    /// Of the content, if it is rejected.
+    pub rejected: Option<Sketch>,
     pub comment: Option<&'a str>,
-    /// Whether the person has just given a one-time code.
-    pub with_totp: bool,
+    pub strength: Strength,
+    /// An approval lapses a day after the draft's sending time, or then if that is sooner.
+    pub expires_at: Option<DateTime<Utc>>,
 }
 
 pub struct Decision {
@@ -21,86 +24,101 @@ pub struct Decision {
     pub name: String,
     pub approves: bool,
     pub comment: Option<String>,
+    pub strength: Strength,
     pub at: DateTime<Utc>,
+    pub expires_at: Option<DateTime<Utc>>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Decided {
     Recorded,
-    /// The draft is no longer held under that hash, or this person has approved it already.
+    /// The draft, or this person's right to decide it, has changed since it was read.
     Overtaken,
 }
 
 impl Store {
     pub async fn decide(&self, person: &Person, decision: NewDecision<'_>) -> Result<Decided> {
+        let (id, approves) = (decision.draft, decision.rejected.is_none());
         let mut transaction = self.pool.begin().await?;
-        let held: Option<(String, Tier)> = sqlx::query_as(
-            "SELECT tenant, tier FROM drafts
-             WHERE id = $1 AND action_hash = $2 AND state = 'held' AND expires_at > now() AND tenant = ANY($3) FOR UPDATE",
+        hold_back_revocations(&mut transaction).await?;
+        let held: Option<(String, i16)> = sqlx::query_as(
+            "SELECT tenant, approvals_needed FROM drafts d
+             WHERE id = $1 AND action_hash = $2 AND state = 'held' AND expires_at > now()
+               AND EXISTS (SELECT FROM deciders WHERE (tenant, destination, user_id) = (d.tenant, d.destination, $3))
+               AND EXISTS (SELECT FROM tokens WHERE id = $4 AND revoked_at IS NULL)
+             FOR NO KEY UPDATE",
         )
-        .bind(decision.draft)
+        .bind(id)
         .bind(decision.action_hash)
-        .bind(&person.reviews_for)
+        .bind(person.id)
+        .bind(person.token)
         .fetch_optional(&mut *transaction)
         .await?;
-        let approvers: Vec<UserId> =
-            sqlx::query_scalar("SELECT user_id FROM decisions WHERE draft_id = $1 AND stands")
-                .bind(decision.draft)
-                .fetch_all(&mut *transaction)
-                .await?;
-        let Some((tenant, tier)) =
-            held.filter(|_| !(decision.approves && approvers.contains(&person.id)))
+        let approvers: Vec<UserId> = sqlx::query_scalar(
+            "WITH standing AS (
+                UPDATE decisions SET stands = expires_at > now() AND action_hash = $2 WHERE draft_id = $1 AND stands AND approves RETURNING *)
+             SELECT user_id FROM standing WHERE stands",
+        )
+        .bind(id)
+        .bind(decision.action_hash)
+        .fetch_all(&mut *transaction)
+        .await?;
+        let Some((tenant, needed)) = held.filter(|_| !(approves && approvers.contains(&person.id)))
         else {
             return Ok(Decided::Overtaken);
         };
 
-        sqlx::query("INSERT INTO decisions (draft_id, action_hash, user_id, approves, sealed_comment) VALUES ($1, $2, $3, $4, $5)")
-            .bind(decision.draft)
-            .bind(decision.action_hash)
-            .bind(person.id)
-            .bind(decision.approves)
-            .bind(decision.comment.map(|comment| self.seal(Sealed::Comment, decision.draft.0, &comment)))
-            .execute(&mut *transaction)
-            .await?;
-        let event = |kind, actor, detail| NewEvent {
-            tenant: &tenant,
-            kind,
-            actor,
-            draft: Some(decision.draft),
-            action_hash: Some(decision.action_hash),
-            detail,
+        let expires_at: Option<DateTime<Utc>> = sqlx::query_scalar(
+            "INSERT INTO decisions (draft_id, action_hash, user_id, token_id, strength, approves, sealed_comment, expires_at)
+             SELECT $1, $2, $3, $4, $5, $6, $7, CASE WHEN $6 THEN least($8, greatest(due_at, now()) + interval '1 day') END
+             FROM drafts WHERE id = $1 RETURNING expires_at",
+        )
+        .bind(id)
+        .bind(decision.action_hash)
+        .bind(person.id)
+        .bind(person.token)
+        .bind(decision.strength)
+        .bind(approves)
+        .bind(decision.comment.map(|comment| self.seal(Sealed::Comment, id.0, &comment)))
+        .bind(decision.expires_at)
+        .fetch_one(&mut *transaction)
+        .await?;
+        let event = |actor, kind, detail| {
+            NewEvent::by(actor, &tenant, kind, detail).on(id, Some(decision.action_hash))
         };
-        let credential = json!({"token": person.token, "totp": decision.with_totp});
-        let kind = if decision.approves {
-            "draft.approved"
-        } else {
-            "draft.rejected"
-        };
-        event(kind, Some(person.id.0), Some(credential))
-            .write(&mut *transaction)
-            .await?;
-
-        if !decision.approves {
+        let actor = Some(Actor::from(person).with_strength(decision.strength));
+        if let Some(sketch) = &decision.rejected {
             let reject = sqlx::query(
-                "UPDATE drafts SET state = 'rejected', finished_at = now() WHERE id = $1",
+                "WITH rejected AS (UPDATE drafts SET state = 'rejected', finished_at = now() WHERE id = $1 RETURNING agent_id, id, tier)
+                 INSERT INTO rejections SELECT *, $2 FROM rejected",
             );
             reject
-                .bind(decision.draft)
+                .bind(id)
+                .bind(self.seal(Sealed::Sketch, id.0, sketch))
                 .execute(&mut *transaction)
                 .await?;
-        } else if !tier.needs_two_people() || !approvers.is_empty() {
-            let clear = sqlx::query(
-                "UPDATE drafts SET state = 'cleared', due_at = greatest(due_at, now()),
-                                   expires_at = greatest(due_at, now()) + interval '1 day'
-                 WHERE id = $1",
-            );
-            clear
-                .bind(decision.draft)
-                .execute(&mut *transaction)
-                .await?;
-            event("draft.cleared", None, None)
+            event(actor, "draft.rejected", json!({}))
                 .write(&mut *transaction)
                 .await?;
+        } else {
+            event(
+                actor,
+                "draft.approved",
+                json!({"needed": needed, "expires_at": expires_at}),
+            )
+            .write(&mut *transaction)
+            .await?;
+            if approvers.len() + 1 >= needed.unsigned_abs().into() {
+                let clear = sqlx::query(
+                    "UPDATE drafts SET state = 'cleared', due_at = greatest(due_at, now()),
+                        expires_at = least(deadline, (SELECT min(expires_at) FROM decisions WHERE draft_id = $1 AND stands))
+                     WHERE id = $1",
+                );
+                clear.bind(id).execute(&mut *transaction).await?;
+                event(None, "draft.cleared", json!({}))
+                    .write(&mut *transaction)
+                    .await?;
+            }
         }
         transaction.commit().await?;
         Ok(Decided::Recorded)
@@ -117,14 +135,13 @@ impl Store {
         let settled = sqlx::query(
             "WITH settled AS (
                 UPDATE drafts SET state = $3, check_at = NULL, finished_at = CASE $3 WHEN 'accepted' THEN now() END
-                WHERE id = $1 AND attempts = $2 AND state = 'unknown' AND tenant = ANY($4) RETURNING id, tenant, action_hash)
-             INSERT INTO events (tenant, kind, actor_id, draft_id, action_hash, detail)
-             SELECT tenant, 'draft.' || $3, $5, id, action_hash, jsonb_build_object('attempt', $2) FROM settled",
+                WHERE id = $1 AND attempts = $2 AND state = 'unknown' RETURNING id, tenant, chain, action_hash)
+             INSERT INTO events (tenant, kind, actor_id, chain, draft_id, action_hash, detail)
+             SELECT tenant, 'draft.' || $3, $4, chain, id, action_hash, jsonb_build_object('attempt', $2) FROM settled",
         )
         .bind(draft)
         .bind(attempt)
         .bind(if arrived { State::Accepted } else { State::Cleared })
-        .bind(&person.reviews_for)
         .bind(person.id)
         .execute(&self.pool)
         .await?;
@@ -135,23 +152,51 @@ impl Store {
         })
     }
 
-    pub(super) async fn standing_decisions(&self, draft: DraftId) -> Result<Vec<Decision>> {
+    /// The agent's latest rejected drafts.
+    pub async fn rejections(&self, agent: AgentId) -> Result<Vec<(Tier, Sketch)>> {
+        let rows: Vec<(DraftId, Tier, Vec<u8>)> =
+            sqlx::query_as("SELECT draft_id, tier, sealed_sketch FROM rejections WHERE agent_id = $1 ORDER BY rejected_at DESC LIMIT 200")
+                .bind(agent)
+                .fetch_all(&self.pool)
+                .await?;
+        rows.into_iter()
+            .map(|(draft, tier, sketch)| Ok((tier, self.open(Sealed::Sketch, draft.0, &sketch)?)))
+            .collect()
+    }
+
+    /// While a draft is held, the first of two approvals can lapse on its own.
+    pub(super) async fn standing_decisions(
+        &self,
+        draft: DraftId,
+        state: State,
+    ) -> Result<Vec<Decision>> {
         #[derive(sqlx::FromRow)]
-        struct Row(UserId, String, bool, Option<Vec<u8>>, DateTime<Utc>);
+        struct Row(
+            UserId,
+            String,
+            bool,
+            Option<Vec<u8>>,
+            Strength,
+            DateTime<Utc>,
+            Option<DateTime<Utc>>,
+        );
         let rows: Vec<Row> = sqlx::query_as(
-            "SELECT user_id, name, approves, sealed_comment, decided_at FROM decisions JOIN users ON id = user_id
-             WHERE draft_id = $1 AND stands ORDER BY decided_at",
+            "SELECT user_id, name, approves, sealed_comment, strength, decided_at, expires_at FROM decisions JOIN users ON id = user_id
+             WHERE draft_id = $1 AND stands AND ($2 <> 'held' OR expires_at > now()) ORDER BY decided_at",
         )
         .bind(draft)
+        .bind(state)
         .fetch_all(&self.pool)
         .await?;
-        let open = |Row(user, name, approves, comment, at)| {
+        let open = |Row(user, name, approves, comment, strength, at, expires_at)| {
             Ok(Decision {
                 user,
                 name,
                 approves,
                 comment: self.open_optional(Sealed::Comment, draft.0, comment)?,
+                strength,
                 at,
+                expires_at,
             })
         };
         rows.into_iter().map(open).collect()

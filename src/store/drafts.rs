@@ -2,27 +2,37 @@
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use uuid::Uuid;
 
 use super::switches::is_stopped;
 use super::verdicts::HOLD;
-use super::{Agent, Decision, Person, Principal, Result, Sealed, Store};
-use crate::draft::{Action, ActionHash, AgentId, DraftId, Lane, Receipt, State, Tier, Verdict};
+use super::{Agent, Decision, NewDraft, Person, Principal, Result, Sealed, Store};
+use crate::config::Operation;
+use crate::draft::{
+    Action, ActionHash, AgentId, DraftId, Lane, Receipt, State, Tier, TokenId, Verdict,
+};
 use crate::policy::{Judgement, Reason};
 use crate::scan::FieldFinding;
 
 #[derive(sqlx::FromRow)]
 pub struct Draft {
     pub id: DraftId,
+    pub tenant: String,
     pub agent: String,
+    /// `None` if a person has ordered it.
+    pub token_id: Option<TokenId>,
     pub destination: String,
     pub channel: Option<String>,
+    pub operation: Operation,
+    pub undoes: Option<DraftId>,
+    pub revision: i32,
     pub state: State,
     pub tier: Option<Tier>,
     pub reasons: Vec<Reason>,
     pub action_hash: Option<ActionHash>,
+    pub approvals_needed: i16,
+    pub shadow: bool,
     pub created_at: DateTime<Utc>,
-    /// When a held draft expires.
+    /// When an open draft expires, or its approval lapses.
     pub expires_at: Option<DateTime<Utc>>,
     pub attempts: i32,
     #[sqlx(skip)]
@@ -47,38 +57,62 @@ pub struct Problem {
 }
 
 impl Draft {
+    /// As many as an agent or a browser can be expected to take.
+    pub const MOST_FINDINGS_SHOWN: usize = 1000;
+
     /// What [`Store::draft`] would read, without the round trip.
     pub fn just_stored(
-        id: DraftId,
-        agent: &Agent,
-        destination: String,
-        channel: Option<String>,
+        new: NewDraft,
+        deadline: Option<DateTime<Utc>>,
         at: DateTime<Utc>,
         judgement: Option<Judgement>,
     ) -> Self {
         let state = judgement.as_ref().map_or(State::Received, Judgement::state);
-        let (tier, action_hash) = judgement
-            .as_ref()
-            .map(|judgement| (judgement.tier, judgement.action_hash))
-            .unzip();
-        let (reasons, findings) = judgement
-            .map(|judgement| (judgement.reasons, judgement.findings))
-            .unwrap_or_default();
-        Self {
-            id,
-            agent: agent.name.clone(),
-            destination,
-            channel,
+        let held_until = matches!(state, State::Received | State::Held).then(|| at + HOLD);
+        let unjudged = Self {
+            id: new.id,
+            token_id: new.token(),
+            tenant: new.origin.tenant,
+            agent: new.origin.agent,
+            destination: new.origin.destination,
+            channel: new.origin.channel,
+            operation: new.origin.operation,
+            undoes: new.undoes,
+            revision: 1,
             state,
-            tier,
-            reasons,
-            action_hash,
+            tier: None,
+            reasons: Vec::new(),
+            action_hash: None,
+            approvals_needed: 0,
+            shadow: new.origin.shadow,
             created_at: at,
-            expires_at: (state == State::Held).then(|| at + HOLD),
+            expires_at: deadline
+                .into_iter()
+                .chain(held_until)
+                .min()
+                .filter(|_| !state.is_final()),
             attempts: 0,
-            findings,
+            findings: Vec::new(),
             decisions: Vec::new(),
             report: Report::default(),
+        };
+        match judgement {
+            None => unjudged,
+            Some(Judgement {
+                tier,
+                reasons,
+                findings,
+                action_hash,
+                approvals_needed,
+                ..
+            }) => Self {
+                tier: Some(tier),
+                reasons,
+                findings,
+                action_hash: Some(action_hash),
+                approvals_needed,
+                ..unjudged
+            },
         }
     }
 
@@ -86,13 +120,12 @@ impl Draft {
         Lane::new(&self.destination, self.channel.as_deref())
     }
 
-    /// As many as an agent or a browser can be expected to take.
     pub fn first_findings(&self) -> &[FieldFinding] {
-        &self.findings[..self.findings.len().min(1000)]
+        &self.findings[..self.findings.len().min(Self::MOST_FINDINGS_SHOWN)]
     }
 
-    pub fn needs_two_people(&self) -> bool {
-        self.tier.is_some_and(Tier::needs_two_people)
+    pub fn is_consequential(&self) -> bool {
+        self.tier.is_some_and(Tier::is_consequential)
     }
 
     pub fn is_approved_by(&self, person: &Person) -> bool {
@@ -106,28 +139,22 @@ impl Draft {
     }
 }
 
-/// Agents see what they wrote; people see what they may decide.
+/// Agents see what they wrote; reviewers see what they may decide, and admins all of their tenant.
 #[derive(Clone, Copy)]
-pub struct Viewer<'a> {
-    agent: Option<AgentId>,
-    tenants: &'a [String],
+pub enum Viewer<'a> {
+    Agent(&'a Agent),
+    Person(&'a Person),
 }
 
 impl<'a> From<&'a Agent> for Viewer<'a> {
     fn from(agent: &'a Agent) -> Self {
-        Self {
-            agent: Some(agent.id),
-            tenants: &[],
-        }
+        Self::Agent(agent)
     }
 }
 
 impl<'a> From<&'a Person> for Viewer<'a> {
     fn from(person: &'a Person) -> Self {
-        Self {
-            agent: None,
-            tenants: &person.reviews_for,
-        }
+        Self::Person(person)
     }
 }
 
@@ -138,16 +165,6 @@ impl<'a> From<&'a Principal> for Viewer<'a> {
             Principal::Person(person) => person.into(),
         }
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Listing {
-    /// Held, oldest first.
-    Waiting,
-    /// Unknown, mismatched, failed or expired, newest first.
-    InTrouble,
-    /// Newest first.
-    All,
 }
 
 #[derive(sqlx::FromRow)]
@@ -163,17 +180,32 @@ struct Row {
 macro_rules! select_drafts {
     ($more_columns:expr, $rest:literal) => {
         concat!(
-            "SELECT d.id, a.name AS agent, destination, channel, state, tier, reasons, action_hash, created_at,
-                    CASE state WHEN 'held' THEN expires_at END AS expires_at, attempts",
+            "SELECT d.id, d.tenant, a.name AS agent, token_id, destination, channel, operation, undoes, d.revision, state, tier, reasons, action_hash,
+                    approvals_needed, shadow, created_at, CASE WHEN d.finished_at IS NULL THEN expires_at END AS expires_at, attempts",
             $more_columns,
             " FROM drafts d JOIN agents a ON a.id = agent_id ",
             $rest
         )
     };
 }
+pub(super) use select_drafts;
 
 impl Store {
     pub async fn draft(&self, viewer: Viewer<'_>, id: DraftId) -> Result<Option<Draft>> {
+        let (agent, tenants, hidden): (_, &[String], &[String]) = match viewer {
+            Viewer::Agent(agent) => (Some(agent.id), &[], &[]),
+            Viewer::Person(person) => (None, &person.reviews_for, &person.hidden),
+        };
+        self.draft_of(id, agent, tenants, hidden).await
+    }
+
+    pub(super) async fn draft_of(
+        &self,
+        id: DraftId,
+        agent: Option<AgentId>,
+        tenants: &[String],
+        hidden: &[String],
+    ) -> Result<Option<Draft>> {
         let row: Option<Row> = sqlx::query_as(select_drafts!(
             concat!(
                 ", sealed_findings, sealed_report, CASE WHEN state <> 'cleared' THEN NULL WHEN ",
@@ -182,11 +214,12 @@ impl Store {
             ),
             "JOIN revisions r ON r.draft_id = d.id AND r.revision = d.revision
              LEFT JOIN attempts t ON t.draft_id = d.id AND t.number = d.attempts
-             WHERE d.id = $1 AND (agent_id = $2 OR d.tenant = ANY($3))"
+             WHERE d.id = $1 AND (agent_id = $2 OR d.tenant = ANY($3) AND destination <> ALL($4))"
         ))
         .bind(id)
-        .bind(viewer.agent)
-        .bind(viewer.tenants)
+        .bind(agent)
+        .bind(tenants)
+.bind(hidden)
         .fetch_optional(&self.pool)
         .await?;
         let Some(Row {
@@ -216,48 +249,9 @@ impl Store {
             });
         }
         if draft.verdict() == Some(Verdict::Review) {
-            draft.decisions = self.standing_decisions(id).await?;
+            draft.decisions = self.standing_decisions(id, draft.state).await?;
         }
         Ok(Some(draft))
-    }
-
-    /// One page, without findings, decisions or reports. `after` is the last draft of the page before.
-    pub async fn list(
-        &self,
-        person: &Person,
-        listing: Listing,
-        after: Option<DraftId>,
-        limit: u16,
-    ) -> Result<Vec<Draft>> {
-        let (sql, start) = match listing {
-            Listing::Waiting => (select_drafts!("", "WHERE state = 'held' AND d.tenant = ANY($1) AND d.id > $2 ORDER BY d.id LIMIT $3"), Uuid::nil()),
-            Listing::InTrouble => (
-                select_drafts!(
-                    "",
-                    "WHERE state IN ('unknown', 'mismatch', 'failed', 'expired') AND d.tenant = ANY($1) AND d.id < $2
-                     ORDER BY d.id DESC LIMIT $3"
-                ),
-                Uuid::max(),
-            ),
-            Listing::All => (select_drafts!("", "WHERE d.tenant = ANY($1) AND d.id < $2 ORDER BY d.id DESC LIMIT $3"), Uuid::max()),
-        };
-        let drafts = sqlx::query_as(sql)
-            .bind(&person.reviews_for)
-            .bind(after.unwrap_or(DraftId(start)))
-            .bind(i32::from(limit));
-        Ok(drafts.fetch_all(&self.pool).await?)
-    }
-
-    /// How many drafts are held, and how many have an unknown outcome.
-    pub async fn count_waiting(&self, person: &Person) -> Result<(i64, i64)> {
-        let counts = sqlx::query_as(
-            "SELECT (SELECT count(*) FROM drafts WHERE state = 'held' AND tenant = ANY($1)),
-                    (SELECT count(*) FROM drafts WHERE state = 'unknown' AND tenant = ANY($1))",
-        );
-        Ok(counts
-            .bind(&person.reviews_for)
-            .fetch_one(&self.pool)
-            .await?)
     }
 
     /// The body of the current revision. The caller has checked who may see it.

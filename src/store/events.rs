@@ -1,47 +1,125 @@
 //! The audit trail. Statements that move many drafts at once write their events themselves.
 
 use chrono::{DateTime, Utc};
-use serde_json::Value;
+use serde_json::{Value, json};
 use sqlx::PgExecutor;
 use uuid::Uuid;
 
-use super::{Result, Store};
-use crate::config::TENANT;
-use crate::draft::{ActionHash, DraftId};
+use super::{Agent, Person, Principal, Result, Store, Strength};
+use crate::draft::{ActionHash, DraftId, TokenId};
+
+/// The tenant of an event that concerns the whole installation.
+const EVERY_TENANT: &str = "*";
+/// An agent in a loop must not fill the trail with refusals.
+const DENIALS_A_MINUTE: i64 = 60;
+
+/// Who acted, and with what.
+#[derive(Clone, Copy)]
+pub struct Actor {
+    pub(super) id: Uuid,
+    pub(super) token: TokenId,
+    strength: Strength,
+}
+
+impl From<&Agent> for Actor {
+    fn from(agent: &Agent) -> Self {
+        Self {
+            id: agent.id.0,
+            token: agent.token,
+            strength: agent.strength,
+        }
+    }
+}
+
+impl From<&Person> for Actor {
+    fn from(person: &Person) -> Self {
+        Self {
+            id: person.id.0,
+            token: person.token,
+            strength: person.strength,
+        }
+    }
+}
+
+impl From<&Principal> for Actor {
+    fn from(principal: &Principal) -> Self {
+        match principal {
+            Principal::Agent(agent) => agent.into(),
+            Principal::Person(person) => person.into(),
+        }
+    }
+}
+
+impl Actor {
+    pub(super) fn with_strength(self, strength: Strength) -> Self {
+        Self { strength, ..self }
+    }
+}
 
 /// `detail` takes ids, codes and counts, never text from a draft or a person.
 pub(super) struct NewEvent<'a> {
     pub tenant: &'a str,
     pub kind: &'a str,
-    pub actor: Option<Uuid>,
+    /// `None` for the gateway itself and the command line.
+    pub actor: Option<Actor>,
     pub draft: Option<DraftId>,
     pub action_hash: Option<ActionHash>,
-    pub detail: Option<Value>,
+    pub detail: Value,
 }
 
 impl<'a> NewEvent<'a> {
-    /// Something that the gateway or its operator did, to no draft in particular.
+    /// Something that the gateway or its operator did, to no tenant or draft in particular.
     pub fn general(kind: &'a str, detail: Value) -> Self {
         Self {
-            tenant: TENANT,
+            tenant: EVERY_TENANT,
             kind,
             actor: None,
             draft: None,
             action_hash: None,
-            detail: Some(detail),
+            detail,
         }
     }
 
-    pub async fn write(self, executor: impl PgExecutor<'_>) -> Result<()> {
-        sqlx::query("INSERT INTO events (tenant, kind, actor_id, draft_id, action_hash, detail) VALUES ($1, $2, $3, $4, $5, $6)")
-            .bind(self.tenant)
-            .bind(self.kind)
-            .bind(self.actor)
-            .bind(self.draft)
-            .bind(self.action_hash)
-            .bind(self.detail)
-            .execute(executor)
-            .await?;
+    /// An empty `tenant` means all.
+    pub fn by(actor: Option<Actor>, tenant: &'a str, kind: &'a str, detail: Value) -> Self {
+        let general = Self::general(kind, detail);
+        Self {
+            actor,
+            tenant: if tenant.is_empty() {
+                general.tenant
+            } else {
+                tenant
+            },
+            ..general
+        }
+    }
+
+    pub fn on(self, draft: DraftId, action_hash: Option<ActionHash>) -> Self {
+        Self {
+            draft: Some(draft),
+            action_hash,
+            ..self
+        }
+    }
+
+    pub async fn write(mut self, executor: impl PgExecutor<'_>) -> Result<()> {
+        if let Some(actor) = self.actor {
+            self.detail["by"] = json!({"token": actor.token, "strength": actor.strength});
+        }
+        sqlx::query(
+            "INSERT INTO events (tenant, kind, actor_id, draft_id, action_hash, detail, chain)
+             VALUES ($1, $2, $3, $4, $5, $6,
+                     coalesce((SELECT chain FROM tokens WHERE id = $7 AND agent_id IS NOT NULL), (SELECT chain FROM drafts WHERE id = $4)))",
+        )
+        .bind(self.tenant)
+        .bind(self.kind)
+        .bind(self.actor.map(|actor| actor.id))
+        .bind(self.draft)
+        .bind(self.action_hash)
+        .bind(self.detail)
+        .bind(self.actor.map(|actor| actor.token))
+        .execute(executor)
+        .await?;
         Ok(())
     }
 }
@@ -66,7 +144,42 @@ impl Store {
         Ok(events.bind(draft).fetch_all(&self.pool).await?)
     }
 
-    pub async fn record(&self, kind: &'static str, detail: Value) -> Result<()> {
-        NewEvent::general(kind, detail).write(&self.pool).await
+    /// An empty `tenant` means all.
+    pub async fn record(
+        &self,
+        actor: Option<Actor>,
+        tenant: &str,
+        kind: &'static str,
+        detail: Value,
+    ) -> Result<()> {
+        NewEvent::by(actor, tenant, kind, detail)
+            .write(&self.pool)
+            .await
+    }
+
+    /// Past a rate, the refusals of one agent or person are only counted.
+    pub async fn record_denial(
+        &self,
+        actor: Actor,
+        tenant: &str,
+        code: &'static str,
+    ) -> Result<()> {
+        let denials: i64 = sqlx::query_scalar(
+            "INSERT INTO usage (account, minute, denials) VALUES ($1, date_trunc('minute', now()), 1)
+             ON CONFLICT (account, minute) DO UPDATE SET denials = usage.denials + 1 RETURNING denials",
+        )
+        .bind(actor.id)
+        .fetch_one(&self.pool)
+        .await?;
+        if denials > DENIALS_A_MINUTE {
+            return Ok(());
+        }
+        self.record(
+            Some(actor),
+            tenant,
+            "request.denied",
+            json!({"code": code, "last_recorded_this_minute": denials == DENIALS_A_MINUTE}),
+        )
+        .await
     }
 }

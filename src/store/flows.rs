@@ -7,7 +7,8 @@ use sqlx::types::Json;
 
 use super::drafts::Report;
 use super::{Result, Sealed, Store};
-use crate::draft::{ActionHash, DraftId, State, Tier, Verdict};
+use crate::config::Operation;
+use crate::draft::{ActionHash, DraftId, State, Tier, TokenId, Verdict};
 use crate::policy::Reason;
 
 #[derive(sqlx::FromRow, serde::Serialize)]
@@ -16,6 +17,9 @@ pub struct Flow {
     pub received_at: DateTime<Utc>,
     pub tenant: String,
     pub agent: String,
+    /// The agent's token, after those it was delegated from.
+    pub delegation: Vec<TokenId>,
+    pub operation: Operation,
     pub destination: String,
     pub channel: Option<String>,
     pub categories: Json<BTreeMap<String, u32>>,
@@ -34,9 +38,14 @@ pub struct Flow {
 
 impl Store {
     /// The next page, oldest first. Each page is a transaction of its own.
-    pub async fn flows_after(&self, last: Option<DraftId>) -> Result<Vec<Flow>> {
+    pub async fn flows_after(
+        &self,
+        last: Option<DraftId>,
+        tenant: Option<&str>,
+    ) -> Result<Vec<Flow>> {
         let mut flows: Vec<Flow> = sqlx::query_as(
             "SELECT d.id AS draft_id, created_at AS received_at, d.tenant, a.name AS agent, destination, channel,
+                    coalesce(chain, '{}') AS delegation, operation,
                     coalesce(categories, '{}') AS categories, verdict, tier, reasons, state, d.finished_at,
                     action_hash, sealed_report,
                     CASE WHEN verdict = 'review' THEN ARRAY(
@@ -45,9 +54,10 @@ impl Store {
              FROM drafts d JOIN agents a ON a.id = agent_id
              JOIN revisions r ON r.draft_id = d.id AND r.revision = d.revision
              LEFT JOIN attempts t ON t.draft_id = d.id AND t.number = d.attempts
-             WHERE d.id > $1 ORDER BY d.id LIMIT 2000",
+             WHERE d.id > $1 AND d.tenant = coalesce($2, d.tenant) ORDER BY d.id LIMIT 2000",
         )
         .bind(last.unwrap_or(DraftId(uuid::Uuid::nil())))
+.bind(tenant)
         .fetch_all(&self.pool)
         .await?;
         for flow in &mut flows {

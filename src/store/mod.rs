@@ -4,15 +4,23 @@
 //! database's clock, and no transaction stays open across a call to a destination.
 
 mod accounts;
+mod alerts;
 mod batcher;
+mod budgets;
 mod connect;
 mod decisions;
+mod delegation;
 mod drafts;
 mod events;
 mod flows;
 mod installation;
 mod intake;
+mod listing;
+mod principals;
 mod registry;
+mod reloads;
+mod revisions;
+mod revocation;
 mod sending;
 mod switches;
 mod tokens;
@@ -28,20 +36,28 @@ use uuid::Uuid;
 
 use crate::crypto::{Unreadable, Vault};
 
-pub use accounts::{NewUser, Role};
+pub use accounts::{Member, NewUser, Role};
+pub use alerts::{Alert, AlertKind};
 pub use batcher::Batcher;
+pub use budgets::{Account, Amounts, Measure, Overdrawn};
 pub use connect::Database;
 pub use decisions::{Decided, Decision, NewDecision};
-pub use drafts::{Draft, Listing, Problem, Viewer};
-pub use events::Event;
+pub use delegation::{Delegated, NewDelegation};
+pub use drafts::{Draft, Problem, Viewer};
+pub use events::{Actor, Event};
 pub use flows::Flow;
-pub use installation::{PolicyId, Served};
+pub use installation::{PolicyId, ReviewGap};
 pub use intake::{Admission, NewDraft, SealedDraft};
+pub use listing::Listing;
+pub use principals::{Agent, Delegation, Person, Principal, Strength};
 pub use registry::Allowance;
+pub use reloads::ReloadAnswer;
+pub use revisions::NewRevision;
+pub use revocation::{Revocation, Revoked};
 pub use sending::{Attempt, Ending, LEASE};
-pub use switches::{Scope, Switch};
-pub use tokens::{Agent, Holder, Person, Principal, Purpose};
-pub use verdicts::Unjudged;
+pub use switches::{Selection, Switch};
+pub use tokens::{Holder, Purpose};
+pub use verdicts::{PostKey, Stored};
 
 /// Cheap to clone, because every member of a failed batch gets it.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -85,6 +101,8 @@ enum Sealed {
     TotpSeed = 6,
     SecretName = 7,
     AllowanceReason = 8,
+    Sketch = 9,
+    ReloadAnswer = 10,
 }
 
 impl Sealed {
@@ -129,4 +147,9 @@ impl Store {
 /// One column of a batch, as an array for `unnest`.
 fn column<'a, Row, Cell>(rows: &'a [Row], cell: impl FnMut(&'a Row) -> Cell) -> Vec<Cell> {
     rows.iter().map(cell).collect()
+}
+
+/// A name to look up. Postgres refuses NUL, and no stored name has one.
+fn storable(name: &str) -> Option<&str> {
+    Some(name).filter(|name| !name.contains('\0'))
 }

@@ -83,10 +83,10 @@ impl Store {
             .collect()
     }
 
-    /// Of all registered secrets, run together.
+    /// Of the destinations' credentials and all registered secrets, run together.
     pub async fn secret_prints(&self) -> Result<Vec<u8>> {
         let prints = sqlx::query_scalar(
-            "SELECT coalesce(string_agg(prints, ''::bytea), '') FROM registered_secrets",
+            "SELECT credential_prints || (SELECT coalesce(string_agg(prints, ''::bytea), '') FROM registered_secrets) FROM installation",
         );
         Ok(prints.fetch_one(&self.pool).await?)
     }

@@ -9,22 +9,21 @@ use serde_json::Value;
 
 use super::drafts::{Problem, Report};
 use super::switches::is_stopped;
-use super::{PolicyId, Result, Sealed, Store, column};
+use super::{PolicyId, PostKey, Result, Sealed, Store, column};
 use crate::draft::{Action, DraftId, Lane, Outcome, State};
 
 pub const LEASE: Duration = Duration::from_secs(8);
 
 /// The last check: whether draft `d` may leave right now, through a node with the policy `$1`.
+/// The generation stands for scopes and rules, and `expires_at` for the approval and its approvers.
 macro_rules! may_leave {
     () => {
         concat!(
             "d.generation = (SELECT generation FROM installation WHERE policy_fingerprint = $1)
          AND (d.expires_at IS NULL OR d.expires_at > now())
-         AND EXISTS (
-            SELECT FROM tokens t JOIN agents a ON a.id = t.agent_id
-            WHERE t.id = d.token_id AND t.revoked_at IS NULL AND NOT ",
-            is_stopped!(),
-            ")"
+         AND (d.token_id IS NULL OR (SELECT revoked_at IS NULL FROM tokens WHERE id = d.token_id))
+         AND NOT ",
+            is_stopped!()
         )
     };
 }
@@ -33,6 +32,7 @@ pub struct Attempt {
     pub draft: DraftId,
     pub number: i32,
     pub destination: String,
+    pub channel: Option<String>,
     /// How long ago it began.
     pub age: Duration,
     /// The body and the adapter's last checkpoint.
@@ -47,6 +47,7 @@ pub struct Ending {
     state: State,
     trouble_code: Option<&'static str>,
     report: Vec<u8>,
+    post: Option<PostKey>,
     draft_delay: Option<Duration>,
     lane_delay: Option<Duration>,
 }
@@ -56,6 +57,7 @@ struct Row {
     id: DraftId,
     attempts: i32,
     destination: String,
+    channel: Option<String>,
     age_seconds: f64,
     sealed_action: Vec<u8>,
     sealed_checkpoint: Option<Vec<u8>>,
@@ -81,6 +83,7 @@ impl Store {
     }
 
     /// Runs the last check on the lane's next drafts, and begins an attempt at each that passes.
+    /// Those in shadow mode end here. Of the drafts for one post, one leaves at a time.
     pub async fn begin_attempts(
         &self,
         policy: PolicyId,
@@ -88,20 +91,28 @@ impl Store {
         limit: usize,
     ) -> Result<Vec<Attempt>> {
         let rows = sqlx::query_as(concat!(
-            "WITH begun AS (
+            "WITH due AS (
+                SELECT id, post, shadow FROM drafts d
+                WHERE state = 'cleared' AND lane = $2 AND due_at <= now()
+                  AND NOT EXISTS (SELECT FROM paused_lanes WHERE lane = $2 AND until > now())
+                  AND (post IS NULL OR NOT EXISTS (SELECT FROM drafts WHERE post = d.post AND state IN ('sending', 'unknown'))) AND ",
+            may_leave!(),
+            "   ORDER BY due_at, id LIMIT $3 FOR UPDATE OF d SKIP LOCKED),
+             shadowed AS (
+                UPDATE drafts SET state = 'shadowed', finished_at = now() WHERE id = ANY (ARRAY(SELECT id FROM due WHERE shadow))
+                RETURNING id, tenant, chain, action_hash),
+             begun AS (
                 UPDATE drafts SET state = 'sending', attempts = attempts + 1, check_at = now() + $4
                 WHERE id = ANY (ARRAY(
-                    SELECT id FROM drafts d
-                    WHERE state = 'cleared' AND lane = $2 AND due_at <= now()
-                      AND NOT EXISTS (SELECT FROM paused_lanes WHERE lane = $2 AND until > now()) AND ",
-            may_leave!(),
-            "       ORDER BY due_at, id LIMIT $3 FOR UPDATE OF d SKIP LOCKED))
-                RETURNING id, tenant, destination, revision, attempts, action_hash, sealed_checkpoint),
+                    SELECT id FROM due d WHERE NOT shadow
+                       AND (post IS NULL OR NOT EXISTS (SELECT FROM due WHERE post = d.post AND id < d.id))))
+                RETURNING id, tenant, chain, destination, channel, revision, attempts, action_hash, sealed_checkpoint),
              recorded AS (INSERT INTO attempts (draft_id, number) SELECT id, attempts FROM begun),
              logged AS (
-                INSERT INTO events (tenant, kind, draft_id, action_hash)
-                SELECT tenant, 'draft.sending', id, action_hash FROM begun)
-             SELECT id, attempts, destination, 0::float8 AS age_seconds, sealed_action, sealed_checkpoint
+                INSERT INTO events (tenant, kind, chain, draft_id, action_hash)
+                SELECT tenant, 'draft.sending', chain, id, action_hash FROM begun
+                UNION ALL SELECT tenant, 'draft.shadowed', chain, id, action_hash FROM shadowed)
+             SELECT id, attempts, destination, channel, 0::float8 AS age_seconds, sealed_action, sealed_checkpoint
              FROM begun JOIN revisions r ON draft_id = id AND r.revision = begun.revision"
         ))
         .bind(policy)
@@ -146,9 +157,9 @@ impl Store {
     /// `delay` is how long a retry waits: only this draft's, or its whole lane's if that is unavailable.
     pub fn seal_ending(
         &self,
-        draft: DraftId,
-        number: i32,
+        attempt: &Attempt,
         outcome: &Outcome,
+        post: Option<PostKey>,
         delay: Duration,
     ) -> Ending {
         // An interval cannot hold nanoseconds.
@@ -161,11 +172,12 @@ impl Store {
             }),
         };
         Ending {
-            draft,
-            number,
+            draft: attempt.draft,
+            number: attempt.number,
+            post,
             state: outcome.state(),
             trouble_code: outcome.trouble().map(|trouble| trouble.code),
-            report: self.seal(Sealed::Report, draft.0, &report),
+            report: self.seal(Sealed::Report, attempt.draft.0, &report),
             draft_delay: matches!(outcome, Outcome::Retry(_)).then_some(delay),
             lane_delay: matches!(outcome, Outcome::Unavailable(..)).then_some(delay),
         }
@@ -176,16 +188,22 @@ impl Store {
     pub async fn end_attempts(&self, batch: Vec<Ending>) -> Result<Vec<()>> {
         sqlx::query(
             "WITH ending AS (
-                SELECT * FROM unnest($1::uuid[], $2::int[], $3::state[], $4::text[], $5::bytea[], $6::interval[], $7::interval[])
-                AS ending (id, number, state, trouble_code, report, draft_delay, lane_delay)),
+                SELECT * FROM unnest($1::uuid[], $2::int[], $3::state[], $4::text[], $5::bytea[], $6::interval[], $7::interval[], $8::bytea[])
+                AS ending (id, number, state, trouble_code, report, draft_delay, lane_delay, made_post)),
              moved AS (
-                UPDATE drafts d SET state = e.state, due_at = coalesce(now() + draft_delay, due_at),
+                UPDATE drafts d SET state = e.state, due_at = coalesce(now() + draft_delay, due_at), post = coalesce(post, made_post),
                     check_at = CASE e.state WHEN 'unknown' THEN now() END,
                     finished_at = CASE WHEN e.state >= 'verified' THEN now() END
                 FROM ending e
                 WHERE d.id = e.id AND d.attempts = e.number AND (
-                    d.state IN ('sending', 'unknown') OR d.state IN ('held', 'cleared') AND e.state BETWEEN 'verified' AND 'mismatch')
-                RETURNING e.*, tenant, lane, action_hash),
+                    d.state IN ('sending', 'unknown')
+                    OR e.state BETWEEN 'verified' AND 'mismatch' AND d.state NOT BETWEEN 'verified' AND 'retracted' AND verdict <> 'block')
+                RETURNING e.*, tenant, chain, lane, action_hash, operation, post, undoes),
+             undone AS (
+                UPDATE drafts d SET state = 'retracted' FROM moved m
+                WHERE m.operation = 'retract' AND m.state IN ('verified', 'accepted') AND d.post = m.post
+                  AND d.state BETWEEN 'verified' AND 'mismatch' AND coalesce(d.id = m.undoes, d.operation IN ('draft', 'publish'))
+                RETURNING d.tenant, d.chain, d.id, d.action_hash, m.id AS cause),
              recorded AS (
                 UPDATE attempts a SET finished_at = now(), trouble_code = m.trouble_code, sealed_report = report
                 FROM moved m WHERE draft_id = id AND a.number = m.number),
@@ -193,10 +211,11 @@ impl Store {
                 INSERT INTO paused_lanes
                 SELECT lane, now() + max(lane_delay), max(trouble_code) FROM moved WHERE lane_delay IS NOT NULL GROUP BY lane
                 ON CONFLICT (lane) DO UPDATE SET until = greatest(paused_lanes.until, excluded.until), trouble_code = excluded.trouble_code)
-             INSERT INTO events (tenant, kind, draft_id, action_hash, detail)
-             SELECT tenant, 'draft.' || state, id, action_hash,
+             INSERT INTO events (tenant, kind, chain, draft_id, action_hash, detail)
+             SELECT tenant, 'draft.' || state, chain, id, action_hash,
                     CASE WHEN trouble_code IS NOT NULL THEN jsonb_build_object('attempt', number, 'code', trouble_code) END
-             FROM moved",
+             FROM moved
+             UNION ALL SELECT tenant, 'draft.retracted', chain, id, action_hash, jsonb_build_object('by_draft', cause) FROM undone",
         )
         .bind(column(&batch, |ending| ending.draft))
         .bind(column(&batch, |ending| ending.number))
@@ -205,6 +224,7 @@ impl Store {
         .bind(column(&batch, |ending| ending.report.as_slice()))
         .bind(column(&batch, |ending| ending.draft_delay))
         .bind(column(&batch, |ending| ending.lane_delay))
+.bind(column(&batch, |ending| ending.post))
         .execute(&self.pool)
         .await?;
         Ok(vec![(); batch.len()])
@@ -221,7 +241,7 @@ impl Store {
                     SELECT id FROM drafts WHERE check_at <= now() AND state = 'unknown'
                     ORDER BY check_at LIMIT $1 FOR UPDATE SKIP LOCKED))
                AND a.draft_id = id AND a.number = attempts AND r.draft_id = id AND r.revision = d.revision
-             RETURNING id, attempts, destination, extract(epoch FROM now() - started_at)::float8 AS age_seconds,
+             RETURNING id, attempts, destination, channel, extract(epoch FROM now() - started_at)::float8 AS age_seconds,
                        sealed_action, sealed_checkpoint",
         );
         Ok(self.open_attempts(rows.bind(row_limit(limit)).fetch_all(&self.pool).await?))
@@ -232,6 +252,7 @@ impl Store {
             draft: row.id,
             number: row.attempts,
             destination: row.destination,
+            channel: row.channel,
             age: Duration::try_from_secs_f64(row.age_seconds).unwrap_or_default(),
             opened: self
                 .open(Sealed::Action, row.id.0, &row.sealed_action)

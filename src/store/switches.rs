@@ -1,94 +1,185 @@
-//! The kill switch, and revoking an agent.
+//! The kill switch.
 //!
-//! Each takes the `switches` table exclusively. The last check reads that table, so once one of
-//! these has committed, no node can still be granted a send on what it saw before.
+//! Whatever takes authority away locks the `switches` table exclusively, and whatever uses
+//! authority reads that table first. So once a stop or revocation has committed, no node can still
+//! be granted a send, or record an approval, on what it saw before.
 
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
 use serde_json::json;
-use sqlx::PgConnection;
+use sqlx::postgres::PgArguments;
+use sqlx::{Arguments, PgConnection};
 
+use super::alerts::{self, AlertKind};
 use super::events::NewEvent;
-use super::{Result, Store};
-use crate::draft::AgentId;
+use super::{Actor, Result, Store};
+use crate::draft::DraftId;
 
-/// Whether a switch covers draft `d` of agent `a`.
+/// Whether selection `s` covers draft `d`. Stopping an agent does not keep a person from taking back what it sent.
+macro_rules! covers {
+    () => {
+        "s.tenant IN ('', d.tenant) AND s.destination IN ('', d.destination)
+         AND (s.agent = '' OR d.token_id IS NOT NULL AND s.agent = (SELECT name FROM agents WHERE id = d.agent_id))
+         AND (s.operation IN ('', d.operation::text) OR s.operation = 'publish' AND d.goes_live)"
+    };
+}
+pub(super) use covers;
+
+/// Whether a switch covers draft `d`.
 macro_rules! is_stopped {
     () => {
-        "EXISTS (SELECT FROM switches s WHERE CASE s.scope
-            WHEN 'tenant' THEN s.name = d.tenant
-            WHEN 'agent' THEN s.name = a.name
-            WHEN 'destination' THEN s.name = d.destination
-            ELSE true END)"
+        concat!(
+            "EXISTS (SELECT FROM switches s WHERE ",
+            super::switches::covers!(),
+            ")"
+        )
     };
 }
 pub(super) use is_stopped;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display, sqlx::Type)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-#[sqlx(type_name = "scope", rename_all = "snake_case")]
-pub enum Scope {
-    Everything,
-    Tenant,
-    Agent,
-    Destination,
+/// Whether the selection that [`Selection::arguments`] binds covers draft `d`.
+macro_rules! is_selected {
+    () => {
+        concat!("EXISTS (SELECT FROM (VALUES ($1, $2, $3, $4)) s (tenant, agent, destination, operation) WHERE ", covers!(), ")")
+    };
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, sqlx::FromRow)]
-pub struct Switch {
-    pub scope: Scope,
-    /// Empty for [`Scope::Everything`].
-    pub name: String,
+/// The drafts that match all four. An empty one matches any.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, serde::Deserialize, sqlx::FromRow)]
+#[serde(default)]
+pub struct Selection {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub tenant: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub agent: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub destination: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub operation: String,
 }
 
-impl std::fmt::Display for Switch {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(format!("{} {}", self.scope, self.name).trim_end())
+impl Selection {
+    /// What it names. An agent or a destination implies its tenant.
+    pub fn parts(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let tenant = if self.agent.is_empty() && self.destination.is_empty() {
+            &*self.tenant
+        } else {
+            ""
+        };
+        [
+            ("tenant", tenant),
+            ("agent", &*self.agent),
+            ("destination", &*self.destination),
+            ("operation", &*self.operation),
+        ]
+        .into_iter()
+        .filter(|(_, name)| !name.is_empty())
     }
+
+    fn arguments(&self) -> PgArguments {
+        let mut arguments = PgArguments::default();
+        for name in [
+            &self.tenant,
+            &self.agent,
+            &self.destination,
+            &self.operation,
+        ] {
+            arguments.add(name).expect("text encodes");
+        }
+        arguments
+    }
+}
+
+impl std::fmt::Display for Selection {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let parts: Vec<_> = self
+            .parts()
+            .map(|(kind, name)| format!("{kind} {name}"))
+            .collect();
+        formatter.write_str(&if parts.is_empty() {
+            "everything".to_owned()
+        } else {
+            parts.join(", ")
+        })
+    }
+}
+
+#[derive(sqlx::FromRow)]
+pub struct Switch {
+    #[sqlx(flatten)]
+    pub selection: Selection,
+    /// `admin`, or the budget that the agent passed.
+    pub cause: String,
+    pub stopped_at: DateTime<Utc>,
+}
+
+impl Switch {
+    pub const BY_ADMIN: &str = "admin";
+    pub const BY_BUDGET: &str = "blocked_per_hour";
 }
 
 impl Store {
     /// False if it was stopped already.
-    pub async fn stop(&self, switch: &Switch, cause: &'static str) -> Result<bool> {
+    pub async fn stop(
+        &self,
+        actor: Option<Actor>,
+        selection: &Selection,
+        cause: &'static str,
+    ) -> Result<bool> {
         let mut transaction = self.pool.begin().await?;
         hold_back_sends(&mut transaction).await?;
-        let insert = sqlx::query("INSERT INTO switches VALUES ($1, $2) ON CONFLICT DO NOTHING");
+        let insert = sqlx::query_with(
+            "INSERT INTO switches VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
+            selection.arguments(),
+        );
         let changed = insert
-            .bind(switch.scope)
-            .bind(&switch.name)
+            .bind(cause)
             .execute(&mut *transaction)
             .await?
             .rows_affected()
             == 1;
         if changed {
-            let detail = json!({"scope": switch.scope, "name": switch.name, "cause": cause});
-            NewEvent::general("switch.stopped", detail)
-                .write(&mut *transaction)
+            NewEvent::by(
+                actor,
+                &selection.tenant,
+                "switch.stopped",
+                json!({"selection": selection, "cause": cause}),
+            )
+            .write(&mut *transaction)
+            .await?;
+            if cause == Switch::BY_BUDGET {
+                alerts::raise(
+                    &mut *transaction,
+                    &selection.tenant,
+                    AlertKind::AgentStopped,
+                    &selection.agent,
+                )
                 .await?;
+            }
         }
         transaction.commit().await?;
         Ok(changed)
     }
 
     /// False if it was not stopped.
-    pub async fn resume(&self, switch: &Switch) -> Result<bool> {
+    pub async fn resume(&self, actor: Option<Actor>, selection: &Selection) -> Result<bool> {
         let mut transaction = self.pool.begin().await?;
-        let delete = sqlx::query(
-            "WITH forgiven AS (UPDATE agents SET resumed_at = now() WHERE $1::scope = 'agent' AND name = $2)
-             DELETE FROM switches WHERE scope = $1 AND name = $2",
+        let delete = sqlx::query_with(
+            "WITH forgiven AS (UPDATE agents SET resumed_at = now() WHERE tenant = $1 AND name = $2),
+                  settled AS (DELETE FROM alerts WHERE tenant = $1 AND kind = 'agent_stopped' AND subject = $2 AND due_at IS NULL)
+             DELETE FROM switches WHERE (tenant, agent, destination, operation) = ($1, $2, $3, $4)",
+            selection.arguments(),
         );
-        if delete
-            .bind(switch.scope)
-            .bind(&switch.name)
-            .execute(&mut *transaction)
-            .await?
-            .rows_affected()
-            == 0
-        {
+        if delete.execute(&mut *transaction).await?.rows_affected() == 0 {
             return Ok(false);
         }
-        NewEvent::general(
+        NewEvent::by(
+            actor,
+            &selection.tenant,
             "switch.resumed",
-            json!({"scope": switch.scope, "name": switch.name}),
+            json!({"selection": selection}),
         )
         .write(&mut *transaction)
         .await?;
@@ -98,85 +189,80 @@ impl Store {
 
     pub async fn switches(&self) -> Result<Vec<Switch>> {
         Ok(
-            sqlx::query_as("SELECT scope, name FROM switches ORDER BY scope, name")
+            sqlx::query_as("SELECT * FROM switches ORDER BY tenant, agent, destination, operation")
                 .fetch_all(&self.pool)
                 .await?,
         )
     }
 
-    /// How many sends that `switch` covers had begun and are still under way.
-    pub async fn count_in_flight(&self, switch: &Switch) -> Result<i64> {
-        let count = sqlx::query_scalar(
-            "SELECT count(*) FROM drafts d JOIN agents a ON a.id = agent_id
-             WHERE check_at IS NOT NULL AND state = 'sending'
-               AND $2 = CASE $1 WHEN 'tenant' THEN d.tenant WHEN 'agent' THEN a.name WHEN 'destination' THEN destination ELSE $2 END",
+    /// The sends that had begun and have no outcome yet. One whose lease ran out may still be running.
+    pub async fn in_flight(&self, selection: &Selection) -> Result<Vec<DraftId>> {
+        let drafts = sqlx::query_scalar_with(
+            concat!(
+                "SELECT id FROM drafts d WHERE check_at IS NOT NULL AND state IN ('sending', 'unknown')
+                    AND EXISTS (SELECT FROM attempts WHERE draft_id = id AND number = d.attempts AND finished_at IS NULL) AND ",
+                is_selected!(),
+                " ORDER BY check_at"
+            ),
+            selection.arguments(),
         );
-        Ok(count
-            .bind(switch.scope)
-            .bind(&switch.name)
-            .fetch_one(&self.pool)
-            .await?)
+        Ok(drafts.fetch_all(&self.pool).await?)
     }
 
-    /// Whether the agent has had more than `limit` drafts blocked within the hour and since it was resumed.
-    pub async fn blocked_more_than(&self, agent: AgentId, limit: u32) -> Result<bool> {
-        let exceeded = sqlx::query_scalar(
-            "SELECT EXISTS (
-                SELECT FROM drafts WHERE state = 'blocked' AND agent_id = $1
-                   AND finished_at > (SELECT greatest(resumed_at, now() - interval '1 hour') FROM agents WHERE id = $1)
-                OFFSET $2)",
+    /// How many drafts wait under this selection.
+    pub async fn count_selected(&self, selection: &Selection) -> Result<i64> {
+        let count = sqlx::query_scalar_with(
+            concat!(
+                "SELECT count(*) FROM drafts d WHERE finished_at IS NULL AND state <= 'cleared' AND ",
+                is_selected!()
+            ),
+            selection.arguments(),
         );
-        Ok(exceeded
-            .bind(agent)
-            .bind(i64::from(limit))
-            .fetch_one(&self.pool)
-            .await?)
+        Ok(count.fetch_one(&self.pool).await?)
     }
 
-    /// Ends all of the agent's tokens and cancels what it has waiting. Returns how many of each.
-    pub async fn revoke_agent(&self, agent: AgentId) -> Result<(u64, u64)> {
-        let mut transaction = self.pool.begin().await?;
-        // Waits for a batch of its drafts that is being stored, so that those are cancelled too.
-        // Such a batch takes this lock before it reads the switches, so the order here is the same.
-        sqlx::query("SELECT FROM agents WHERE id = $1 FOR NO KEY UPDATE")
-            .bind(agent)
-            .execute(&mut *transaction)
-            .await?;
-        hold_back_sends(&mut transaction).await?;
-        let revoke = sqlx::query(
-            "UPDATE tokens SET revoked_at = now() WHERE agent_id = $1 AND revoked_at IS NULL",
+    /// Cancels the selected drafts that a stop keeps waiting: all, or those overdue by `stale_after`.
+    pub async fn cancel_stopped(
+        &self,
+        actor: Option<Actor>,
+        selection: &Selection,
+        stale_after: Option<Duration>,
+    ) -> Result<u64> {
+        let cancel = sqlx::query_with(
+            concat!(
+                "WITH cancelled AS (
+                    UPDATE drafts d SET state = 'cancelled', finished_at = now(), check_at = NULL
+                    WHERE finished_at IS NULL AND state <= 'cleared' AND coalesce(due_at <= now() - $5, true) AND ",
+                is_selected!(),
+                " AND ",
+                is_stopped!(),
+                "   RETURNING id, tenant, chain, action_hash)
+                 INSERT INTO events (tenant, kind, actor_id, chain, draft_id, action_hash, detail)
+                 SELECT tenant, 'draft.cancelled', $6, chain, id, action_hash, jsonb_build_object('code', 'stopped') FROM cancelled"
+            ),
+            selection.arguments(),
         );
-        let tokens = revoke
-            .bind(agent)
-            .execute(&mut *transaction)
+        Ok(cancel
+            .bind(stale_after)
+            .bind(actor.map(|actor| actor.id))
+            .execute(&self.pool)
             .await?
-            .rows_affected();
-        NewEvent::general("agent.revoked", json!({"agent": agent, "tokens": tokens}))
-            .write(&mut *transaction)
-            .await?;
-        let drafts = cancel_revoked(&mut *transaction).await?;
-        transaction.commit().await?;
-        Ok((tokens, drafts))
+            .rows_affected())
     }
 }
 
-async fn hold_back_sends(transaction: &mut PgConnection) -> Result<()> {
+/// For whatever takes authority away.
+pub(super) async fn hold_back_sends(transaction: &mut PgConnection) -> Result<()> {
     sqlx::raw_sql("LOCK TABLE switches")
         .execute(transaction)
         .await?;
     Ok(())
 }
 
-/// Cancels the waiting drafts of revoked tokens.
-pub(super) async fn cancel_revoked(executor: impl sqlx::PgExecutor<'_>) -> Result<u64> {
-    let cancelled = sqlx::query(
-        "WITH cancelled AS (
-            UPDATE drafts SET state = 'cancelled', finished_at = now()
-            WHERE finished_at IS NULL AND state <= 'cleared'
-              AND token_id = ANY (ARRAY(SELECT id FROM tokens WHERE revoked_at IS NOT NULL))
-            RETURNING id, tenant, action_hash)
-         INSERT INTO events (tenant, kind, draft_id, action_hash, detail)
-         SELECT tenant, 'draft.cancelled', id, action_hash, jsonb_build_object('code', 'token_revoked') FROM cancelled",
-    );
-    Ok(cancelled.execute(executor).await?.rows_affected())
+/// For whatever uses authority.
+pub(super) async fn hold_back_revocations(transaction: &mut PgConnection) -> Result<()> {
+    sqlx::raw_sql("LOCK TABLE switches IN ACCESS SHARE MODE")
+        .execute(transaction)
+        .await?;
+    Ok(())
 }

@@ -1,17 +1,18 @@
-//! Tokens, stored as hashes, and whom they stand for.
+//! Tokens, stored as hashes.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
+use chrono::{DateTime, Utc};
 use serde_json::json;
+use sqlx::PgConnection;
 
 use super::events::NewEvent;
-use super::{Result, Role, Store};
-use crate::crypto::{Token, TokenHash};
+use super::{Result, Store, Strength};
+use crate::crypto::Token;
 use crate::draft::{AgentId, TokenId, UserId};
 
 /// A token works only for its purpose: a session cookie is no API token, and a link is no session.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, sqlx::Type)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, sqlx::Type)]
 #[serde(rename_all = "snake_case")]
 #[sqlx(type_name = "token_purpose", rename_all = "snake_case")]
 pub enum Purpose {
@@ -26,58 +27,18 @@ pub enum Holder {
     User(UserId),
 }
 
-#[derive(Debug, Clone)]
-pub enum Principal {
-    Agent(Agent),
-    Person(Person),
-}
-
-#[derive(Debug, Clone)]
-pub struct Agent {
-    pub id: AgentId,
-    pub tenant: String,
-    pub name: String,
-    pub token: TokenId,
-}
-
-#[derive(Debug, Clone)]
-pub struct Person {
-    pub id: UserId,
-    pub name: String,
-    pub token: TokenId,
-    /// The tenants whose drafts this person may read and decide.
-    pub reviews_for: Vec<String>,
-}
-
+/// An API token that is in force.
 #[derive(sqlx::FromRow)]
-struct Row {
-    hash: TokenHash,
-    token: TokenId,
-    purpose: Purpose,
-    holder: uuid::Uuid,
-    name: String,
-    agent_tenant: Option<String>,
-    reviews_for: Vec<String>,
-}
-
-impl Row {
-    fn principal(&self) -> Principal {
-        let (name, token) = (self.name.clone(), self.token);
-        match self.agent_tenant.clone() {
-            Some(tenant) => Principal::Agent(Agent {
-                id: AgentId(self.holder),
-                tenant,
-                name,
-                token,
-            }),
-            None => Principal::Person(Person {
-                id: UserId(self.holder),
-                name,
-                token,
-                reviews_for: self.reviews_for.clone(),
-            }),
-        }
-    }
+pub struct TokenInfo {
+    pub id: TokenId,
+    /// The name of the agent or person.
+    pub holder: String,
+    /// `None` for a person's.
+    pub tenant: Option<String>,
+    pub delegated_from: Option<TokenId>,
+    pub created_at: DateTime<Utc>,
+    pub expires_at: Option<DateTime<Utc>>,
+    pub last_used_at: Option<DateTime<Utc>>,
 }
 
 impl Store {
@@ -85,60 +46,84 @@ impl Store {
         &self,
         holder: Holder,
         purpose: Purpose,
+        strength: Strength,
         lifetime: Option<Duration>,
     ) -> Result<Token> {
-        let (id, token) = (TokenId::generate(), Token::generate());
-        let (agent, user) = match holder {
-            Holder::Agent(agent) => (Some(agent), None),
-            Holder::User(user) => (None, Some(user)),
-        };
         let mut transaction = self.pool.begin().await?;
-        sqlx::query("INSERT INTO tokens (id, hash, purpose, agent_id, user_id, expires_at) VALUES ($1, $2, $3, $4, $5, now() + $6)")
-            .bind(id)
-            .bind(token.hash())
-            .bind(purpose)
-            .bind(agent)
-            .bind(user)
-            .bind(lifetime)
-            .execute(&mut *transaction)
-            .await?;
-        let detail = json!({"token": id, "purpose": purpose, "agent": agent, "user": user});
-        NewEvent::general("token.issued", detail)
-            .write(&mut *transaction)
-            .await?;
+        let token = issue(&mut transaction, holder, purpose, strength, lifetime).await?;
         transaction.commit().await?;
         Ok(token)
     }
 
-    /// For each token, whom it stands for right now.
-    pub async fn principals(
+    /// A new token in place of `old`, which ends after `grace`, as do those delegated from it. Its
+    /// drafts carry on. `None` unless `old` is in force and an admin made it.
+    pub async fn rotate_token(
         &self,
-        presented: Vec<(TokenHash, Purpose)>,
-    ) -> Result<Vec<Option<Principal>>> {
-        let rows: Vec<Row> = sqlx::query_as(
-            "SELECT t.hash, t.id AS token, t.purpose, coalesce(a.id, u.id) AS holder,
-                    coalesce(a.name, u.name) AS name, a.tenant AS agent_tenant,
-                    ARRAY(SELECT tenant FROM user_roles WHERE user_id = u.id AND role = ANY($2)) AS reviews_for
-             FROM tokens t LEFT JOIN agents a ON a.id = t.agent_id LEFT JOIN users u ON u.id = t.user_id
-             WHERE t.hash = ANY($1) AND t.revoked_at IS NULL AND (t.expires_at IS NULL OR t.expires_at > now())",
+        old: TokenId,
+        grace: Duration,
+        lifetime: Option<Duration>,
+    ) -> Result<Option<Token>> {
+        let mut transaction = self.pool.begin().await?;
+        super::switches::hold_back_sends(&mut transaction).await?;
+        let holder: Option<(Option<AgentId>, Option<UserId>)> = sqlx::query_as(
+            "WITH shortened AS (
+                UPDATE tokens SET expires_at = least(expires_at, now() + $2)
+                WHERE chain[1] = $1 AND purpose = 'api' AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now()) RETURNING *)
+             SELECT agent_id, user_id FROM shortened WHERE id = $1",
         )
-        .bind(super::column(&presented, |(hash, _)| hash.as_slice()))
-        .bind([Role::Reviewer, Role::Admin])
-        .fetch_all(&self.pool)
+        .bind(old)
+        .bind(grace)
+        .fetch_optional(&mut *transaction)
         .await?;
-        let rows: HashMap<_, _> = rows.iter().map(|row| (row.hash, row)).collect();
-        let find = |(hash, purpose): &(TokenHash, Purpose)| {
-            rows.get(hash)
-                .filter(|row| row.purpose == *purpose)
-                .map(|row| row.principal())
+        let Some(holder) =
+            holder.and_then(|(agent, user)| agent.map(Holder::Agent).or(user.map(Holder::User)))
+        else {
+            return Ok(None);
         };
-        Ok(presented.iter().map(find).collect())
+        NewEvent::general(
+            "token.rotated",
+            json!({"token": old, "grace_seconds": grace.as_secs()}),
+        )
+        .write(&mut *transaction)
+        .await?;
+        let token = issue(
+            &mut transaction,
+            holder,
+            Purpose::Api,
+            Strength::Token,
+            lifetime,
+        )
+        .await?;
+        transaction.commit().await?;
+        Ok(Some(token))
+    }
+
+    pub async fn api_tokens(&self) -> Result<Vec<TokenInfo>> {
+        let tokens = sqlx::query_as(
+            "SELECT t.id, coalesce(a.name, u.name) AS holder, a.tenant, chain[cardinality(chain) - 1] AS delegated_from,
+                    created_at, expires_at, last_used_at
+             FROM tokens t LEFT JOIN agents a ON a.id = agent_id LEFT JOIN users u ON u.id = user_id
+             WHERE purpose = 'api' AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())
+             ORDER BY a.id IS NULL, holder, chain",
+        );
+        Ok(tokens.fetch_all(&self.pool).await?)
+    }
+
+    /// Of an API token in any state: its holder's tenant if that is an agent, and its chain.
+    pub async fn token_origin(
+        &self,
+        id: TokenId,
+    ) -> Result<Option<(Option<String>, Vec<TokenId>)>> {
+        let origin = sqlx::query_as(
+            "SELECT (SELECT tenant FROM agents WHERE id = agent_id), chain FROM tokens WHERE id = $1 AND purpose = 'api'",
+        );
+        Ok(origin.bind(id).fetch_optional(&self.pool).await?)
     }
 
     /// Uses up a sign-in link or ends a session, and says whose it was.
     pub async fn spend_token(&self, token: &Token, purpose: Purpose) -> Result<Option<UserId>> {
         let user = sqlx::query_scalar(
-            "DELETE FROM tokens WHERE hash = $1 AND purpose = $2 AND expires_at > now() RETURNING user_id",
+            "DELETE FROM tokens WHERE hash = $1 AND purpose = $2 AND expires_at > now() AND revoked_at IS NULL RETURNING user_id",
         );
         Ok(user
             .bind(token.hash())
@@ -146,4 +131,36 @@ impl Store {
             .fetch_optional(&self.pool)
             .await?)
     }
+}
+
+async fn issue(
+    connection: &mut PgConnection,
+    holder: Holder,
+    purpose: Purpose,
+    strength: Strength,
+    lifetime: Option<Duration>,
+) -> Result<Token> {
+    let (id, token) = (TokenId::generate(), Token::generate());
+    let (agent, user) = match holder {
+        Holder::Agent(agent) => (Some(agent), None),
+        Holder::User(user) => (None, Some(user)),
+    };
+    let tenant: Option<String> = sqlx::query_scalar(
+        "INSERT INTO tokens (id, hash, purpose, strength, agent_id, user_id, chain, expires_at) VALUES ($1, $2, $3, $4, $5, $6, ARRAY[$1], now() + $7)
+         RETURNING (SELECT tenant FROM agents WHERE id = $5)",
+    )
+    .bind(id)
+    .bind(token.hash())
+    .bind(purpose)
+    .bind(strength)
+    .bind(agent)
+    .bind(user)
+    .bind(lifetime)
+    .fetch_one(&mut *connection)
+    .await?;
+    let detail = json!({"token": id, "purpose": purpose, "strength": strength, "agent": agent, "user": user});
+    NewEvent::by(None, &tenant.unwrap_or_default(), "token.issued", detail)
+        .write(connection)
+        .await?;
+    Ok(token)
 }

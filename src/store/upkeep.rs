@@ -5,25 +5,27 @@ use super::{Result, Store};
 use crate::draft::DraftId;
 
 impl Store {
-    /// Returns the drafts that changed: a lease ran out, nobody decided, or an approval lapsed.
+    /// Returns the drafts that changed: a lease ran out, their time is up, or an approval lapsed.
     pub async fn apply_deadlines(&self) -> Result<Vec<DraftId>> {
         self.end_expired_allowances().await?;
         let changed = sqlx::query_scalar(
             "WITH abandoned AS (
                 UPDATE drafts SET state = 'unknown' WHERE id = ANY (ARRAY(
                     SELECT id FROM drafts WHERE check_at <= now() AND state = 'sending' FOR UPDATE SKIP LOCKED))
-                RETURNING id, tenant, state, action_hash, 'lease_expired' AS code),
+                RETURNING id, tenant, chain, state, action_hash, 'lease_expired' AS code),
+             due AS (
+                SELECT id AS draft, state <= 'held' OR coalesce(deadline <= now(), false) AS ends FROM drafts
+                WHERE expires_at <= now() AND finished_at IS NULL AND state NOT IN ('sending', 'unknown')
+                ORDER BY expires_at LIMIT 1000 FOR UPDATE SKIP LOCKED),
              overdue AS (
-                UPDATE drafts SET state = CASE state WHEN 'held' THEN 'expired' ELSE 'held' END::state,
-                    finished_at = CASE state WHEN 'held' THEN now() END,
-                    expires_at = CASE state WHEN 'cleared' THEN now() + $1 END
-                WHERE id = ANY (ARRAY(
-                    SELECT id FROM drafts WHERE expires_at <= now() AND finished_at IS NULL AND state NOT IN ('sending', 'unknown')
-                    ORDER BY expires_at LIMIT 1000 FOR UPDATE SKIP LOCKED))
-                RETURNING id, tenant, state, action_hash, CASE state WHEN 'held' THEN 'approval_lapsed' ELSE 'undecided' END),
+                UPDATE drafts SET state = CASE WHEN ends THEN 'expired' ELSE 'held' END::state, check_at = NULL,
+                    finished_at = CASE WHEN ends THEN now() END, expires_at = least(deadline, now() + $1)
+                FROM due WHERE id = draft
+                RETURNING id, tenant, chain, state, action_hash,
+                          CASE WHEN deadline <= now() THEN 'deadline' WHEN ends THEN 'undecided' ELSE 'approval_lapsed' END),
              voided AS (UPDATE decisions SET stands = false FROM overdue WHERE draft_id = id)
-             INSERT INTO events (tenant, kind, draft_id, action_hash, detail)
-             SELECT tenant, 'draft.' || state, id, action_hash, jsonb_build_object('code', code)
+             INSERT INTO events (tenant, kind, chain, draft_id, action_hash, detail)
+             SELECT tenant, 'draft.' || state, chain, id, action_hash, jsonb_build_object('code', code)
              FROM (TABLE abandoned UNION ALL TABLE overdue) changed
              RETURNING draft_id",
         );
@@ -33,9 +35,10 @@ impl Store {
     /// Removes bookkeeping that no longer counts, and cancels drafts that were being sent when
     /// their token was revoked and have come back to the queue.
     pub async fn sweep(&self) -> Result<()> {
-        super::switches::cancel_revoked(&self.pool).await?;
+        super::revocation::cancel_revoked(&self.pool).await?;
         sqlx::query(
-            "WITH usage AS (DELETE FROM usage WHERE minute < now() - interval '2 hours'),
+            "WITH usage AS (DELETE FROM usage WHERE minute < now() - interval '25 hours'),
+                  rejections AS (DELETE FROM rejections WHERE rejected_at < now() - interval '1 day'),
                   guesses AS (DELETE FROM guesses WHERE expires_at <= now())
              DELETE FROM tokens WHERE purpose <> 'api' AND expires_at <= now()",
         )

@@ -6,29 +6,78 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use sqlx::types::Json;
 
-use super::{Result, Sealed, Store};
+use super::{Delegation, Result, Sealed, Store};
+use crate::config::Operation;
 use crate::draft::{Action, ActionHash, AgentId, DraftId, Lane, State, Tier};
-use crate::policy::{self, Judgement, Reason};
+use crate::policy::{self, Judgement, Origin, Reason};
 use crate::scan::FieldFinding;
 
 /// How long a draft waits for a person.
 pub(super) const HOLD: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
-/// A draft that has no verdict yet, or one from earlier rules.
+/// Names one post at one target, without giving its id away.
+#[derive(Clone, Copy, PartialEq, Eq, sqlx::Type)]
+#[sqlx(transparent)]
+pub struct PostKey([u8; 32]);
+
+/// All that it takes to judge a draft, but for its body.
 #[derive(sqlx::FromRow)]
-pub struct Unjudged {
+pub struct Stored {
     pub id: DraftId,
-    pub tenant: String,
-    pub agent_id: AgentId,
-    pub agent: String,
-    pub destination: String,
-    pub channel: Option<String>,
     pub lane: Lane,
     pub state: State,
     pub tier: Option<Tier>,
+    pub reasons: Vec<Reason>,
     pub action_hash: Option<ActionHash>,
+    pub undoes: Option<DraftId>,
+    pub operation: Operation,
+    tenant: String,
+    agent_id: AgentId,
+    agent: String,
+    delegation: Option<Json<Delegation>>,
+    by_person: bool,
+    pub destination: String,
+    channel: Option<String>,
+    carried: Option<Reason>,
+    shadow: bool,
     generation: i32,
+    revision: i32,
+}
+
+impl Stored {
+    /// Any post that it changes counts as foreign, until [`Store::made_post`] says otherwise.
+    pub fn origin(&self) -> Origin {
+        Origin {
+            tenant: self.tenant.clone(),
+            agent_id: self.agent_id,
+            agent: self.agent.clone(),
+            narrowed: self
+                .delegation
+                .as_ref()
+                .map(|delegation| delegation.scopes.clone())
+                .unwrap_or_default(),
+            by_person: self.by_person,
+            destination: self.destination.clone(),
+            channel: self.channel.clone(),
+            operation: self.operation,
+            foreign_post: self.operation.changes_a_post(),
+            carried: self.carried,
+            shadow: self.shadow,
+        }
+    }
+}
+
+macro_rules! select_stored {
+    ($rest:literal) => {
+        concat!(
+            "SELECT d.id, lane, state, tier, reasons, action_hash, undoes, operation, d.tenant, d.agent_id, a.name AS agent, delegation,
+                    token_id IS NULL AS by_person, destination, channel, carried, shadow, generation, revision
+             FROM drafts d JOIN agents a ON a.id = d.agent_id LEFT JOIN tokens t ON t.id = token_id ",
+            $rest
+        )
+    };
 }
 
 pub(super) struct SealedJudgement {
@@ -37,6 +86,7 @@ pub(super) struct SealedJudgement {
     pub tier: Tier,
     pub reasons: Vec<Reason>,
     pub action_hash: ActionHash,
+    pub approvals_needed: i16,
     pub findings: Option<Vec<u8>>,
     pub categories: Option<Value>,
 }
@@ -50,20 +100,103 @@ impl Store {
             tier: judgement.tier,
             reasons: judgement.reasons.clone(),
             action_hash: judgement.action_hash,
+            approvals_needed: judgement.approvals_needed,
             findings: findings.map(|findings| self.seal(Sealed::Findings, draft.0, findings)),
             categories: findings.map(|findings| json!(policy::categories(findings))),
         }
     }
 
     /// Open drafts that have no verdict of `generation`, new ones first.
-    pub async fn unjudged(&self, generation: i32) -> Result<Vec<Unjudged>> {
-        let drafts = sqlx::query_as(
-            "SELECT d.id, d.tenant, agent_id, a.name AS agent, destination, channel, lane, state, tier, action_hash, generation
-             FROM drafts d JOIN agents a ON a.id = agent_id
-             WHERE finished_at IS NULL AND state <= 'cleared' AND generation < $1
-             ORDER BY generation LIMIT 64",
-        );
+    pub async fn unjudged(&self, generation: i32) -> Result<Vec<Stored>> {
+        let drafts = sqlx::query_as(select_stored!(
+            "WHERE finished_at IS NULL AND state <= 'cleared' AND generation < $1 AND (check_at IS NULL OR check_at <= now())
+             ORDER BY generation LIMIT 64"
+        ));
         Ok(drafts.bind(generation).fetch_all(&self.pool).await?)
+    }
+
+    /// The next page of drafts that have had a verdict, oldest first, with their bodies (unless damaged) and findings.
+    pub async fn judged_after(
+        &self,
+        last: DraftId,
+    ) -> Result<Vec<(Stored, Option<Action>, Vec<FieldFinding>)>> {
+        #[derive(sqlx::FromRow)]
+        struct Row {
+            #[sqlx(flatten)]
+            draft: Stored,
+            sealed_action: Vec<u8>,
+            sealed_findings: Option<Vec<u8>>,
+        }
+        let rows = sqlx::query_as(concat!(
+            "SELECT page.*, sealed_action, sealed_findings FROM (",
+            select_stored!("WHERE d.id > $1 AND tier IS NOT NULL ORDER BY d.id LIMIT 100"),
+            ") page JOIN revisions r ON draft_id = id AND r.revision = page.revision ORDER BY id"
+        ));
+        let open = |Row {
+                        draft,
+                        sealed_action,
+                        sealed_findings,
+                    }| {
+            let action = self.open(Sealed::Action, draft.id.0, &sealed_action).ok();
+            let findings = self
+                .open_optional(Sealed::Findings, draft.id.0, sealed_findings)
+                .ok()
+                .flatten();
+            (draft, action, findings.unwrap_or_default())
+        };
+        Ok(rows
+            .bind(last)
+            .fetch_all(&self.pool)
+            .await?
+            .into_iter()
+            .map(open)
+            .collect())
+    }
+
+    /// The caller has checked who may see it.
+    pub async fn stored(&self, id: DraftId) -> Result<Stored> {
+        Ok(sqlx::query_as(select_stored!("WHERE d.id = $1"))
+            .bind(id)
+            .fetch_one(&self.pool)
+            .await?)
+    }
+
+    /// Keeps a new draft out of [`Self::unjudged`] while its destination is asked about its post.
+    /// The longer that has failed, the longer the pause.
+    pub async fn defer_verdict(&self, id: DraftId) -> Result<()> {
+        sqlx::query(
+            "UPDATE drafts SET check_at = now() + least(greatest(now() - created_at, interval '2 seconds'), interval '1 minute')
+             WHERE id = $1 AND state = 'received'",
+        )
+        .bind(id)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    pub fn post_key(&self, target: &str, channel: Option<&str>, remote_id: &str) -> PostKey {
+        PostKey(self.fingerprint(
+            "post",
+            json!([target, channel, remote_id]).to_string().as_bytes(),
+        ))
+    }
+
+    /// Whether the agent made this post or, if `draft` is given, that draft concerned it.
+    pub async fn made_post(
+        &self,
+        post: PostKey,
+        agent: AgentId,
+        draft: Option<DraftId>,
+    ) -> Result<bool> {
+        let made = sqlx::query_scalar(
+            "SELECT EXISTS (SELECT FROM drafts WHERE post = $1 AND agent_id = $2 AND coalesce(id = $3, operation IN ('draft', 'publish')))",
+        );
+        Ok(made
+            .bind(post)
+            .bind(agent)
+            .bind(draft)
+            .fetch_one(&self.pool)
+            .await?)
     }
 
     /// Under the current verdict. Damaged ones count as none, since the next verdict replaces them.
@@ -79,29 +212,36 @@ impl Store {
         Ok(findings.ok().flatten().unwrap_or_default())
     }
 
-    /// Moves the draft to `state`, unless it has changed since it was read. Approvals fall unless
-    /// the action hash is the same, and `redacted` replaces the body in the same commit.
+    /// Returns the draft's new state, unless it has changed since it was read. Approvals fall unless
+    /// the action hash is the same, and `body` replaces the stored one in the same commit.
     pub async fn record_verdict(
         &self,
-        draft: &Unjudged,
-        state: State,
+        draft: &Stored,
         judgement: &Judgement,
-        redacted: Option<&Action>,
-    ) -> Result<bool> {
+        body: Option<&Action>,
+        post: Option<PostKey>,
+    ) -> Result<Option<State>> {
         let sealed = self.seal_judgement(draft.id, judgement);
+        let approval_stands =
+            draft.state == State::Cleared && draft.action_hash == Some(judgement.action_hash);
+        let state = match sealed.state {
+            State::Held if approval_stands => State::Cleared,
+            state => state,
+        };
         let recorded = sqlx::query(
             "WITH judged AS (
                 UPDATE drafts SET state = $4, generation = $5, verdict = $6, tier = $7, reasons = $8, action_hash = $9,
-                    expires_at = CASE WHEN state = $4 THEN expires_at WHEN $4 = 'held' THEN now() + $10 END,
+                    approvals_needed = $15, shadow = $16, goes_live = $17, post = $18, check_at = NULL,
+                    expires_at = CASE WHEN state = $4 THEN expires_at ELSE least(deadline, CASE $4 WHEN 'held' THEN now() + $10 END) END,
                     finished_at = CASE $4 WHEN 'blocked' THEN now() END
-                WHERE id = $1 AND state = $2 AND generation = $3 RETURNING id, tenant, revision),
+                WHERE id = $1 AND state = $2 AND generation = $3 AND revision = $14 RETURNING id, tenant, chain),
              revised AS (
-                UPDATE revisions r SET sealed_findings = $11, categories = $12, sealed_action = coalesce($13, sealed_action)
-                FROM judged WHERE draft_id = id AND r.revision = judged.revision),
+                UPDATE revisions SET sealed_findings = $11, categories = $12, sealed_action = coalesce($13, sealed_action)
+                FROM judged WHERE draft_id = id AND revision = $14),
              voided AS (
                 UPDATE decisions SET stands = false FROM judged WHERE draft_id = id AND action_hash <> $9)
-             INSERT INTO events (tenant, kind, draft_id, action_hash, detail)
-             SELECT tenant, CASE WHEN $2 = $4 THEN 'draft.judged_again' ELSE 'draft.' || $4 END, id, $9,
+             INSERT INTO events (tenant, kind, chain, draft_id, action_hash, detail)
+             SELECT tenant, CASE WHEN $2 = $4 THEN 'draft.judged_again' ELSE 'draft.' || $4 END, chain, id, $9,
                     jsonb_build_object('tier', $7, 'reasons', $8, 'generation', $5)
              FROM judged",
         )
@@ -117,7 +257,20 @@ impl Store {
         .bind(HOLD)
         .bind(sealed.findings)
         .bind(sealed.categories)
-        .bind(redacted.map(|action| self.seal(Sealed::Action, draft.id.0, action)));
-        Ok(recorded.execute(&self.pool).await?.rows_affected() == 1)
+        .bind(body.map(|action| self.seal(Sealed::Action, draft.id.0, action)))
+        .bind(draft.revision)
+        .bind(sealed.approvals_needed)
+        .bind(judgement.shadow)
+        .bind(judgement.goes_live)
+        .bind(post);
+        // A decision checks the hash under the row's lock. This statement must see each one that came first.
+        let mut transaction = self.pool.begin().await?;
+        sqlx::query("SELECT FROM drafts WHERE id = $1 FOR NO KEY UPDATE")
+            .bind(draft.id)
+            .execute(&mut *transaction)
+            .await?;
+        let changed = recorded.execute(&mut *transaction).await?.rows_affected() == 1;
+        transaction.commit().await?;
+        Ok(changed.then_some(state))
     }
 }

@@ -9,6 +9,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::words::Language;
+use crate::config::DEFAULT_TENANT;
 use crate::scan::{FieldFinding, Finding};
 use crate::store::Draft;
 
@@ -54,9 +55,18 @@ pub fn headline(content: &Value) -> String {
 /// From which agent, to where, and when.
 pub fn route(language: Language, draft: &Draft) -> Markup {
     html! {
+        @if draft.tenant != DEFAULT_TENANT { strong { (draft.tenant) } " · " }
         (draft.agent) " → " (draft.destination)
         @if let Some(channel) = &draft.channel { " / " (channel) }
         " · " (language.time(draft.created_at))
+    }
+}
+
+/// What sets a draft apart from a new post that will be sent.
+pub fn marks(language: Language, draft: &Draft) -> Markup {
+    html! {
+        @if draft.operation.changes_a_post() { span.badge.warn { (language.operation(draft.operation)) } " " }
+        @if draft.shadow && !draft.state.is_final() { span.badge.calm { (language.pick("Rehearsal: nothing is sent", "Probelauf: nichts wird gesendet")) } " " }
     }
 }
 

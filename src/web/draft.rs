@@ -1,43 +1,19 @@
-//! One draft, and the decisions about it.
+//! One draft's page.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use axum::Form;
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State as Shared};
-use axum::response::{IntoResponse, Redirect, Response};
 use maud::{Markup, html};
-use serde::Deserialize;
 
-use super::content;
 use super::layout::{self, Failure, badge};
 use super::session::Session;
 use super::words::Language;
-use crate::draft::{DraftId, State};
-use crate::operations::{Choice, Dossier, Engine, Error, Gateway, Until};
+use super::{content, forms};
+use crate::draft::{Change, DraftId, State, Wish};
+use crate::operations::{Dossier, Gateway};
 use crate::scan::{Class, FieldFinding};
 use crate::store::Draft;
-
-/// Most deliveries end within this, so the page after a decision can show the result.
-const RESULT_WAIT: Duration = Duration::from_millis(1500);
-
-#[derive(Deserialize)]
-pub struct Decision {
-    csrf: String,
-    action_hash: String,
-    approves: bool,
-    #[serde(default)]
-    comment: String,
-    totp: Option<String>,
-}
-
-#[derive(Deserialize)]
-pub struct Settlement {
-    csrf: String,
-    attempt: i32,
-    arrived: bool,
-}
 
 pub async fn show(
     Shared(gateway): Shared<Arc<Gateway>>,
@@ -48,64 +24,7 @@ pub async fn show(
     page(&gateway, &session, id, None, "").await
 }
 
-pub async fn decide(
-    Shared(gateway): Shared<Arc<Gateway>>,
-    session: Session,
-    Path(id): Path<DraftId>,
-    Form(form): Form<Decision>,
-) -> Result<Response, Failure> {
-    session.check_form(&form.csrf)?;
-    let choice = Choice {
-        approves: form.approves,
-        action_hash: &form.action_hash,
-        comment: Some(&form.comment),
-        totp: form.totp.as_deref(),
-    };
-    let decided = gateway.decide(&session.person, id, choice).await;
-    conclude(&gateway, &session, id, decided, &form.comment).await
-}
-
-pub async fn settle(
-    Shared(gateway): Shared<Arc<Gateway>>,
-    session: Session,
-    Path(id): Path<DraftId>,
-    Form(form): Form<Settlement>,
-) -> Result<Response, Failure> {
-    session.check_form(&form.csrf)?;
-    let settled = gateway
-        .settle(&session.person, id, form.attempt, form.arrived)
-        .await;
-    conclude(&gateway, &session, id, settled, "").await
-}
-
-/// A refused decision shows the draft as it is now, with the reason and what was typed.
-async fn conclude(
-    gateway: &Gateway,
-    session: &Session,
-    id: DraftId,
-    result: Result<Draft, Error>,
-    typed: &str,
-) -> Result<Response, Failure> {
-    if let Err(error) = result {
-        let failure = session.failure(error);
-        return Ok((
-            failure.status,
-            page(gateway, session, id, Some(failure.text), typed).await?,
-        )
-            .into_response());
-    }
-    let _ = gateway
-        .wait_for(
-            (&session.person).into(),
-            id,
-            Until::SettledOrHeld,
-            RESULT_WAIT,
-        )
-        .await;
-    Ok(Redirect::to(&format!("/drafts/{id}")).into_response())
-}
-
-async fn page(
+pub async fn page(
     gateway: &Gateway,
     session: &Session,
     id: DraftId,
@@ -124,15 +43,20 @@ async fn page(
     } else {
         draft.first_findings()
     };
+    let is_removal = action
+        .change
+        .as_ref()
+        .is_some_and(|change| change.wish == Wish::Remove);
     let content = html! {
         a.back href="/" { "← " (language.pick("To review", "Zu prüfen")) }
         @if let Some(refusal) = refusal { p.notice.bad role="alert" { (refusal) } }
-        h1.headline dir="auto" { (content::headline(&action.content)) }
-        p.muted { (badge(language, draft.state)) " " (content::route(language, draft)) }
+        h1.headline dir="auto" { (content::headline(action.subject())) }
+        p.muted { (badge(language, draft.state)) " " (content::marks(language, draft)) (content::route(language, draft)) }
+        (owners(gateway, language, draft))
         (outcome(language, draft))
         (reasons(language, &dossier))
         (secrets(gateway, language, draft))
-        @if action.content.is_object() {
+        @if action.content.is_object() && !is_removal {
             section.card {
                 h2 {
                     (language.pick("Content", "Inhalt"))
@@ -144,11 +68,13 @@ async fn page(
                 (content::render(language, &action.content, marks))
             }
         }
-        @match draft.state {
-            State::Held => (decision_form(session, draft, typed)),
-            State::Unknown => (settlement_form(session, draft)),
-            _ => @if !typed.is_empty() { section.card { h2 { (language.pick("What you typed", "Ihr Text")) } div.text { (typed) } } },
+        @if let Some(live) = action.change.as_ref().and_then(Change::live) {
+            section.card #live {
+                h2 { (if is_removal { language.pick("The post to be removed", "Der Beitrag, der entfernt wird") } else { language.pick("The post before this change", "Der Beitrag vor dieser Änderung") }) }
+                (content::render(language, &live.content, &[]))
+            }
         }
+        (forms::for_draft(session, draft, typed))
         (timeline(language, &dossier))
     };
     // The title goes into the browser's history, so it holds none of the draft's text.
@@ -158,6 +84,36 @@ async fn page(
         language.pick("Draft", "Entwurf"),
         &content,
     ))
+}
+
+/// Whom to ask.
+fn owners(gateway: &Gateway, language: Language, draft: &Draft) -> Markup {
+    let (agent, destination) = (
+        gateway.config.agents.get(&draft.agent),
+        gateway.config.destinations.get(&draft.destination),
+    );
+    let facts = [
+        (
+            language.pick("Agent’s version", "Version des Agenten"),
+            agent.and_then(|agent| agent.version.as_ref()),
+        ),
+        (
+            language.pick("Agent’s owner", "Verantwortlich für den Agenten"),
+            agent.and_then(|agent| agent.owner.as_ref()),
+        ),
+        (
+            language.pick("Destination’s owner", "Verantwortlich für das Ziel"),
+            destination.and_then(|destination| destination.owner.as_ref()),
+        ),
+    ];
+    let facts: Vec<_> = facts
+        .into_iter()
+        .filter_map(|(label, fact)| Some(format!("{label}: {}", fact?)))
+        .collect();
+    html! {
+        @if !facts.is_empty() { p.muted { (facts.join(" · ")) } }
+        @if let Some(undone) = draft.undoes { p { a href={ "/drafts/" (undone) } { (language.pick("The draft that this takes back", "Der Entwurf, den dies zurücknimmt")) } } }
+    }
 }
 
 fn outcome(language: Language, draft: &Draft) -> Markup {
@@ -204,8 +160,8 @@ fn reasons(language: Language, Dossier { draft, action, .. }: &Dossier) -> Marku
 /// What to rotate, and what an admin needs in order to allow a false alarm.
 fn secrets(gateway: &Gateway, language: Language, draft: &Draft) -> Markup {
     const MOST_SHOWN: usize = 50;
-    let rulebook = gateway.engine.as_ref().map(Engine::rulebook);
-    let scanner = rulebook.as_ref().map(|rulebook| &rulebook.scanner);
+    let rulebook = gateway.rulebook();
+    let scanner = rulebook.scanners.of(&draft.tenant);
     let found: Vec<_> = draft
         .findings
         .iter()
@@ -216,11 +172,11 @@ fn secrets(gateway: &Gateway, language: Language, draft: &Draft) -> Markup {
         @if !found.is_empty() {
             dl.card.reasons #secrets {
                 @for FieldFinding { field, finding, fingerprint, allowed, .. } in found {
-                    dt { (scanner.and_then(|scanner| scanner.describe(&finding.kind)).unwrap_or(&finding.kind)) " " code { (field) } }
+                    dt { (scanner.describe(&finding.kind).unwrap_or(&finding.kind)) " " code { (field) } }
                     @if *allowed {
                         dd { (language.pick("This value has been allowed.", "Dieser Wert wurde als unbedenklich zugelassen.")) }
                     } @else {
-                        @if let Some(place) = scanner.and_then(|scanner| scanner.where_to_rotate(&finding.kind)) {
+                        @if let Some(place) = scanner.where_to_rotate(&finding.kind) {
                             dd { (language.pick("Replace it: ", "Erneuern: ")) (place) }
                         }
                         @if let Some(fingerprint) = fingerprint {
@@ -228,59 +184,6 @@ fn secrets(gateway: &Gateway, language: Language, draft: &Draft) -> Markup {
                         }
                     }
                 }
-            }
-        }
-    }
-}
-
-fn decision_form(session: &Session, draft: &Draft, typed: &str) -> Markup {
-    let language = session.language;
-    let may_approve = !draft.is_approved_by(&session.person);
-    html! {
-        form.card method="post" action={ "/drafts/" (draft.id) "/decide" } {
-            h2 { (language.pick("Your decision", "Ihre Entscheidung")) }
-            (session.form_field())
-            input type="hidden" name="action_hash" value=[draft.action_hash];
-            @if draft.needs_two_people() {
-                p { (if draft.decisions.is_empty() {
-                    language.pick("Two people must approve this.", "Hier müssen zwei Personen freigeben.")
-                } else {
-                    language.pick("One more person must approve this.", "Es fehlt noch die Freigabe einer zweiten Person.")
-                }) }
-            }
-            label {
-                (language.pick("Comment for the agent (optional)", "Kommentar für den Agenten (optional)"))
-                textarea name="comment" rows="2" maxlength="2000" { (typed) }
-            }
-            @if draft.needs_two_people() && may_approve {
-                label {
-                    (language.pick("Code from your authenticator app", "Code aus Ihrer Authenticator-App"))
-                    input name="totp" inputmode="numeric" autocomplete="one-time-code";
-                }
-            }
-            div.actions {
-                @if may_approve { button #approve.primary name="approves" value="true" { (language.pick("Approve", "Freigeben")) } }
-                button #reject name="approves" value="false" { (language.pick("Reject", "Ablehnen")) }
-            }
-            @if let Some(time) = draft.expires_at { p.muted { (language.pick("Undecided, it expires ", "Ohne Entscheidung verfällt er ")) (language.time(time)) "." } }
-        }
-    }
-}
-
-fn settlement_form(session: &Session, draft: &Draft) -> Markup {
-    let language = session.language;
-    html! {
-        form.card method="post" action={ "/drafts/" (draft.id) "/settle" } {
-            h2 { (language.pick("Did it arrive?", "Ist es angekommen?")) }
-            p { (language.pick(
-                "pubgate cannot tell, and does not send twice on a guess. Please look at the destination.",
-                "pubgate weiß es nicht und sendet nicht auf Verdacht doppelt. Bitte sehen Sie am Ziel nach.",
-            )) }
-            (session.form_field())
-            input type="hidden" name="attempt" value=(draft.attempts);
-            div.actions {
-                button #arrived.primary name="arrived" value="true" { (language.pick("It arrived", "Ist angekommen")) }
-                button #resend name="arrived" value="false" { (language.pick("Send again", "Erneut senden")) }
             }
         }
     }

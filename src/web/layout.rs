@@ -8,6 +8,7 @@ use super::session::Session;
 use super::words::Language;
 use crate::draft::State;
 use crate::operations::Error;
+use crate::store::Principal;
 
 pub fn page(
     language: Language,
@@ -31,6 +32,7 @@ pub fn page(
                     @if let Some(session) = session {
                         form method="post" action="/sign-out" {
                             (session.form_field())
+                            @if !session.person.admin_of.is_empty() { a.muted href="/control" { (language.pick("Control", "Steuerung")) } }
                             span.muted { (session.person.name) }
                             button.plain { (language.pick("Sign out", "Abmelden")) }
                         }
@@ -47,17 +49,26 @@ pub fn badge(language: Language, state: State) -> Markup {
         State::Verified | State::Accepted => "good",
         State::Held | State::Unknown | State::Mismatch => "warn",
         State::Blocked | State::Failed | State::Rejected => "bad",
-        State::Received | State::Cleared | State::Sending | State::Expired | State::Cancelled => {
-            "calm"
-        }
+        State::Received
+        | State::Cleared
+        | State::Sending
+        | State::Expired
+        | State::Cancelled
+        | State::Shadowed
+        | State::Retracted => "calm",
     };
     html! { span.badge.(mood) data-state=(state) { (language.state(state)) } }
 }
 
+/// Marks the answer to a request that asked for more than this person may.
+#[derive(Clone)]
+pub struct Denial(pub Box<Principal>, pub &'static str);
+
 pub struct Failure {
     language: Language,
-    pub status: StatusCode,
+    status: StatusCode,
     pub text: &'static str,
+    denial: Option<Denial>,
 }
 
 impl Failure {
@@ -66,7 +77,17 @@ impl Failure {
             language,
             status,
             text,
+            denial: None,
         }
+    }
+
+    pub fn denying(self, denial: Option<Denial>) -> Self {
+        Self { denial, ..self }
+    }
+
+    /// This failure's status, on another page.
+    pub fn with_page(self, page: Markup) -> Response {
+        (self.status, self.denial.map(axum::Extension), page).into_response()
     }
 
     pub fn not_found(language: Language) -> Self {
@@ -75,7 +96,7 @@ impl Failure {
 
     pub fn of(language: Language, error: &Error) -> Self {
         let (status, english, german) = match error {
-            Error::UnknownDraft => (
+            Error::UnknownDraft | Error::UnknownName(_) | Error::UnknownToken => (
                 StatusCode::NOT_FOUND,
                 "There is no such page, or it is not yours to see.",
                 "Diese Seite gibt es nicht, oder Sie dürfen sie nicht sehen.",
@@ -85,7 +106,27 @@ impl Failure {
                 "Your role does not review drafts.",
                 "Ihre Rolle prüft keine Entwürfe.",
             ),
-            Error::NotWaiting(_) => (
+            Error::AdminsOnly => (
+                StatusCode::FORBIDDEN,
+                "Only admins can do this.",
+                "Das können nur Admins.",
+            ),
+            Error::OtherReviewers => (
+                StatusCode::FORBIDDEN,
+                "Other people decide the drafts for this destination.",
+                "Über Entwürfe für dieses Ziel entscheiden andere Personen.",
+            ),
+            Error::Revoked => (
+                StatusCode::CONFLICT,
+                "The agent’s access has been revoked, so this draft cannot go on.",
+                "Dem Agenten wurde der Zugang entzogen. Dieser Entwurf kann nicht fortgesetzt werden.",
+            ),
+            Error::Invalid(invalid) if invalid.code == "not_offered" => (
+                StatusCode::BAD_REQUEST,
+                "pubgate cannot take this back. Please remove it at the destination itself.",
+                "pubgate kann das nicht zurücknehmen. Bitte entfernen Sie es direkt am Ziel.",
+            ),
+            Error::NotWaiting(_) | Error::NotDelivered(_) => (
                 StatusCode::CONFLICT,
                 "This was settled in the meantime, so your answer was not recorded.",
                 "Das wurde inzwischen entschieden. Ihre Antwort wurde nicht gespeichert.",
@@ -135,15 +176,11 @@ impl Failure {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let Self {
-            language,
-            status,
-            text,
-        } = self;
+        let Self { language, text, .. } = self;
         let title = language.pick("That did not work", "Das hat nicht geklappt");
         let content = html! {
             section.card.narrow { h1 { (title) } p { (text) } a href="/" { (language.pick("To the queue", "Zur Warteschlange")) } }
         };
-        (status, page(language, None, title, &content)).into_response()
+        self.with_page(page(language, None, title, &content))
     }
 }

@@ -3,9 +3,13 @@
 //! Drafts are hostile text: they only ever appear escaped, as their source.
 
 mod content;
+mod control;
+mod decide;
 mod draft;
+mod forms;
 mod layout;
 mod queue;
+mod reasons;
 mod session;
 mod sign_in;
 mod words;
@@ -13,30 +17,32 @@ mod words;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::Request;
+use axum::extract::{Request, State};
 use axum::http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
     X_FRAME_OPTIONS,
 };
 use axum::http::{HeaderValue, Method, StatusCode};
-use axum::middleware::{Next, from_fn};
+use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 
 use crate::operations::Gateway;
-use layout::Failure;
+use layout::{Denial, Failure};
 use words::Language;
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'";
 
-pub fn router() -> Router<Arc<Gateway>> {
+pub fn router(gateway: &Arc<Gateway>) -> Router<Arc<Gateway>> {
     Router::new()
         .route("/", get(queue::waiting))
         .route("/trouble", get(queue::in_trouble))
         .route("/drafts", get(queue::all))
         .route("/drafts/{id}", get(draft::show))
-        .route("/drafts/{id}/decide", post(draft::decide))
-        .route("/drafts/{id}/settle", post(draft::settle))
+        .route("/drafts/{id}/decide", post(decide::decide))
+        .route("/drafts/{id}/settle", post(decide::settle))
+        .route("/drafts/{id}/{step}", post(decide::step))
+        .route("/control", get(control::show).post(control::act))
         .route("/sign-in", get(sign_in::form).post(sign_in::with_password))
         // A link checker's HEAD must not use the link up.
         .route(
@@ -60,10 +66,10 @@ pub fn router() -> Router<Arc<Gateway>> {
             get(async || ([(CONTENT_TYPE, "image/svg+xml")], include_str!("icon.svg"))),
         )
         .fallback(async |language: Language| Failure::not_found(language))
-        .layer(from_fn(protect))
+        .layer(from_fn_with_state(Arc::clone(gateway), protect))
 }
 
-async fn protect(request: Request, next: Next) -> Response {
+async fn protect(State(gateway): State<Arc<Gateway>>, request: Request, next: Next) -> Response {
     // Covers the sign-in form, which has no session yet to bind a token to.
     let from_elsewhere = request
         .headers()
@@ -74,6 +80,9 @@ async fn protect(request: Request, next: Next) -> Response {
     } else {
         next.run(request).await
     };
+    if let Some(Denial(caller, code)) = response.extensions_mut().remove() {
+        gateway.record_denial(&caller, code).await;
+    }
     for (name, value) in [
         (CONTENT_SECURITY_POLICY, POLICY),
         (CACHE_CONTROL, "no-store"),

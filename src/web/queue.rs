@@ -12,7 +12,7 @@ use super::session::Session;
 use super::words::Language;
 use crate::draft::DraftId;
 use crate::operations::{Gateway, Overview};
-use crate::store::{Draft, Listing};
+use crate::store::{Draft, Listing, ReviewGap};
 
 #[derive(Deserialize)]
 pub struct Position {
@@ -61,6 +61,8 @@ async fn list(
         unknown,
         stopped,
         paused,
+        gaps,
+        single_approver,
     } = overview;
     let tabs = [
         (
@@ -90,6 +92,10 @@ async fn list(
         }
         @for switch in &stopped { p.notice.warn { (language.stopped(switch)) } }
         @for (lane, code) in &paused { p.notice.warn { strong { (lane) ": " } (language.problem(code)) } }
+        (review_gaps(language, &gaps))
+        @if single_approver && listing == Listing::Waiting {
+            p.notice.calm { (language.pick("By the company’s choice, one person approves even consequential drafts.", "Auf Wunsch des Unternehmens genügt auch für folgenreiche Entwürfe eine Freigabe.")) }
+        }
         @if drafts.is_empty() {
             p.card.empty {
                 (match listing {
@@ -108,6 +114,22 @@ async fn list(
     Ok(layout::page(language, Some(session), title, &content))
 }
 
+fn review_gaps(language: Language, gaps: &[ReviewGap]) -> Markup {
+    let notices = [
+        (false, "warn", language.pick("Nobody can review drafts for: ", "Niemand kann Entwürfe prüfen für: ")),
+        (true, "calm", language.pick(
+            "Too few reviewers have an authenticator app to approve a consequential draft, such as a payment, for: ",
+            "Zu wenige Prüfende haben eine Authenticator-App, um Folgenreiches wie eine Zahlung freizugeben, für: ",
+        )),
+    ];
+    html! {
+        @for (has_reviewer, mood, text) in notices {
+            @let names: Vec<_> = gaps.iter().filter(|gap| gap.has_reviewer == has_reviewer).map(|gap| gap.destination.as_str()).collect();
+            @if !names.is_empty() { p.notice.(mood) { (text) (names.join(", ")) } }
+        }
+    }
+}
+
 fn row(language: Language, listing: Listing, draft: &Draft, headline: &str) -> Markup {
     html! {
         a href={ "/drafts/" (draft.id) } {
@@ -115,6 +137,7 @@ fn row(language: Language, listing: Listing, draft: &Draft, headline: &str) -> M
             span.muted { (content::route(language, draft)) }
             span.badges {
                 @if listing != Listing::Waiting { (badge(language, draft.state)) }
+                (content::marks(language, draft))
                 @for reason in &draft.reasons { span.badge.calm { (language.reason(*reason).0) } }
             }
         }

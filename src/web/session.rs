@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
 use maud::{Markup, html};
 
-use super::layout::Failure;
+use super::layout::{Denial, Failure};
 use super::words::Language;
 use crate::crypto::Token;
 use crate::operations::{Error, Gateway};
@@ -45,7 +45,13 @@ impl Session {
     }
 
     pub fn failure(&self, error: impl Into<Error>) -> Failure {
-        Failure::of(self.language, &error.into())
+        let error = error.into();
+        Failure::of(self.language, &error).denying(error.is_denial().then(|| {
+            Denial(
+                Box::new(Principal::Person(self.person.clone())),
+                error.code(),
+            )
+        }))
     }
 }
 

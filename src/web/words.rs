@@ -9,11 +9,11 @@ use axum::http::request::Parts;
 use chrono::{DateTime, Utc};
 use maud::{Markup, html};
 
-use crate::config::Audience;
+use crate::config::{Audience, Operation};
 use crate::draft::State;
-use crate::policy::{self, Reason};
+use crate::policy;
 use crate::scan::{Class, Finding};
-use crate::store::{Scope, Switch};
+use crate::store::{Selection, Switch};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Language {
@@ -64,81 +64,13 @@ impl Language {
             State::Verified => self.pick("Delivered and verified", "Zugestellt und geprüft"),
             State::Accepted => self.pick("Delivered", "Zugestellt"),
             State::Mismatch => self.pick("Arrived differently", "Abweichend angekommen"),
+            State::Retracted => self.pick("Taken back", "Zurückgenommen"),
+            State::Shadowed => self.pick("Rehearsed, not sent", "Probelauf, nicht gesendet"),
             State::Failed => self.pick("Not delivered", "Nicht zugestellt"),
             State::Blocked => self.pick("Blocked", "Blockiert"),
             State::Rejected => self.pick("Rejected", "Abgelehnt"),
             State::Expired => self.pick("Expired", "Verfallen"),
             State::Cancelled => self.pick("Cancelled", "Abgebrochen"),
-        }
-    }
-
-    /// A short name, and a sentence.
-    pub fn reason(self, reason: Reason) -> (&'static str, &'static str) {
-        match reason {
-            Reason::Secret => self.pick(
-                ("Secret", "It held a key or password, which has been removed and should be replaced."),
-                ("Zugangsdaten", "Enthielt einen Schlüssel oder ein Passwort. Der Wert wurde entfernt und sollte erneuert werden."),
-            ),
-            Reason::BlockListed => self.pick(
-                ("Confidential term", "It held a term from the company’s block-list."),
-                ("Vertraulicher Begriff", "Enthielt einen Begriff von der Sperrliste des Unternehmens."),
-            ),
-            Reason::DecodingBudget | Reason::Unreadable => self.pick(("Unreadable", "Part of it could not be scanned."), ("Nicht lesbar", "Ein Teil ließ sich nicht prüfen.")),
-            Reason::DestinationNotAllowed => self.pick(
-                ("Destination not allowed", "The agent may no longer send this there."),
-                ("Ziel nicht erlaubt", "Der Agent darf das nicht mehr dorthin senden."),
-            ),
-            Reason::ChannelNotAllowed => self.pick(
-                ("Channel not allowed", "Agents may not post to this channel."),
-                ("Kanal nicht erlaubt", "Agenten dürfen in diesen Kanal nicht schreiben."),
-            ),
-            Reason::FinancialCommitment => self.pick(
-                ("Financial commitment", "It orders or promises money."),
-                ("Finanzielle Zusage", "Der Text veranlasst oder verspricht eine Zahlung."),
-            ),
-            Reason::ForbiddenByPolicy => self.pick(
-                ("Forbidden here", "The company’s rules forbid some of it at this destination."),
-                ("Hier nicht erlaubt", "Die Regeln des Unternehmens verbieten einen Teil davon für dieses Ziel."),
-            ),
-            Reason::FlaggedByPolicy => self.pick(
-                ("Review required", "The company’s rules ask for a look at what is marked."),
-                ("Prüfung vorgeschrieben", "Die Regeln des Unternehmens verlangen einen Blick auf das Markierte."),
-            ),
-            Reason::SpecialCategory => self.pick(
-                ("Specially protected data", "Data under Art. 9 or 10 GDPR, such as about health, would leave the company."),
-                ("Besonders geschützte Daten", "Daten nach Art. 9 oder 10 DSGVO, etwa zur Gesundheit, würden das Unternehmen verlassen."),
-            ),
-            Reason::UnlistedLink => self.pick(
-                ("Unknown link", "It links to a site that is not on the company’s list."),
-                ("Unbekannter Link", "Verweist auf eine Seite, die nicht auf der Liste des Unternehmens steht."),
-            ),
-            Reason::MassMention => self.pick(
-                ("Mass mention", "It notifies a whole channel or group."),
-                ("Massenerwähnung", "Benachrichtigt einen ganzen Kanal oder eine Gruppe."),
-            ),
-            Reason::ManyPeople => self.pick(
-                ("Many people’s data", "Data of ten or more people would leave the company."),
-                ("Daten vieler Personen", "Daten von zehn oder mehr Personen würden das Unternehmen verlassen."),
-            ),
-            Reason::DoubtfulSecret => self.pick(
-                ("Possible secret", "Something in it may be a key or password. If it is one, reject the draft."),
-                ("Mögliche Zugangsdaten", "Etwas darin könnte ein Schlüssel oder Passwort sein. Falls ja, lehnen Sie bitte ab."),
-            ),
-            Reason::EnvFragment => self.pick(
-                ("Server settings", "It quotes a server’s configuration."),
-                ("Server-Einstellungen", "Der Text zitiert die Konfiguration eines Servers."),
-            ),
-            Reason::PersonalData => self.pick(
-                ("Personal data", "Check that the recipients may have it."),
-                ("Personenbezogene Daten", "Bitte prüfen Sie, ob die Empfänger sie erhalten dürfen."),
-            ),
-            Reason::BrandStatement => self.pick(("Brand statement", "It speaks for the company."), ("Unternehmensaussage", "Der Text spricht für das Unternehmen.")),
-            Reason::RiskyCode => self.pick(("Risky code", "It holds code that can do damage."), ("Riskanter Code", "Enthält Code, der Schaden anrichten kann.")),
-            Reason::PublicAudience => self.pick(("Public", "Anyone will be able to read this."), ("Öffentlich", "Das kann danach jeder lesen.")),
-            Reason::HeldEarlier => self.pick(
-                ("Held earlier", "It needed review before the settings changed."),
-                ("Zuvor angehalten", "Vor der letzten Änderung der Einstellungen war eine Prüfung nötig."),
-            ),
         }
     }
 
@@ -190,13 +122,17 @@ impl Language {
                 "The destination refused it.",
                 "Das Ziel hat die Annahme verweigert.",
             ),
-            "content_differs" | "status_differs" | "not_found" => self.pick(
+            "content_differs" | "status_differs" | "not_found" | "still_there" => self.pick(
                 "The destination does not hold what was sent.",
                 "Am Ziel steht nicht, was gesendet wurde.",
             ),
             "not_read_back" => self.pick(
                 "It could not be read back.",
                 "Das Ergebnis ließ sich nicht nachlesen.",
+            ),
+            "post_changed" => self.pick(
+                "The post was changed in the meantime, and was left as it is.",
+                "Der Beitrag wurde inzwischen geändert und bleibt, wie er ist.",
             ),
             "stopped" => self.pick("Sending is stopped.", "Der Versand ist angehalten."),
             "halted" | "not_published" => {
@@ -212,6 +148,9 @@ impl Language {
     pub fn event(self, kind: &str) -> &str {
         match kind.trim_start_matches("draft.") {
             "approved" => self.pick("Approved", "Freigegeben"),
+            "revised" => self.pick("Revised", "Überarbeitet"),
+            "reopened" => self.pick("Reopened", "Wieder geöffnet"),
+            "approval_withdrawn" => self.pick("Approval withdrawn", "Freigabe entzogen"),
             "joined" => self.pick(
                 "Submitted again, and recognised",
                 "Erneut eingereicht und wiedererkannt",
@@ -224,20 +163,45 @@ impl Language {
         }
     }
 
-    pub fn stopped(self, switch: &Switch) -> String {
-        let name = &switch.name;
-        match switch.scope {
-            Scope::Everything => self
-                .pick(
-                    "All sending is stopped. Approved drafts wait.",
-                    "Der gesamte Versand ist angehalten. Freigegebene Entwürfe warten.",
-                )
-                .to_owned(),
-            Scope::Tenant | Scope::Agent | Scope::Destination => self.pick(
-                format!("Sending is stopped for “{name}”. Approved drafts wait."),
-                format!("Der Versand für „{name}“ ist angehalten. Freigegebene Entwürfe warten."),
-            ),
+    pub fn operation(self, operation: Operation) -> &'static str {
+        match operation {
+            Operation::Read => self.pick("Reading", "Lesen"),
+            Operation::Draft => self.pick("Saving drafts", "Entwürfe ablegen"),
+            Operation::Publish => self.pick("Publishing", "Veröffentlichen"),
+            Operation::Update => self.pick("Update", "Änderung"),
+            Operation::Retract => self.pick("Retraction", "Rücknahme"),
         }
+    }
+
+    pub fn selection(self, selection: &Selection) -> String {
+        let part = |(kind, name): (&str, &str)| match (kind, name.parse()) {
+            ("operation", Ok(operation)) => self.operation(operation).to_owned(),
+            ("tenant", _) => format!("{} {name}", self.pick("Tenant", "Mandant")),
+            ("destination", _) => format!("{} {name}", self.pick("Destination", "Ziel")),
+            _ => format!("Agent {name}"),
+        };
+        let parts: Vec<_> = selection.parts().map(part).collect();
+        if parts.is_empty() {
+            self.pick("Everything", "Alles").to_owned()
+        } else {
+            parts.join(", ")
+        }
+    }
+
+    pub fn stopped(self, switch: &Switch) -> String {
+        let what = self.selection(&switch.selection);
+        let why = if switch.cause == Switch::BY_BUDGET {
+            self.pick(
+                " Too many of its drafts were blocked.",
+                " Zu viele seiner Entwürfe wurden blockiert.",
+            )
+        } else {
+            ""
+        };
+        self.pick(
+            format!("Sending is stopped: {what}.{why} Approved drafts wait."),
+            format!("Der Versand ist angehalten: {what}.{why} Freigegebene Entwürfe warten."),
+        )
     }
 
     /// Relative to now, which needs no time zone. The exact time is in the tooltip.

@@ -10,10 +10,10 @@ use async_trait::async_trait;
 use serde_json::Value;
 use tokio::time::sleep;
 
-use crate::destinations::{Adapter, Delivery, Progress};
-use crate::draft::{Outcome, Trouble};
+use crate::destinations::{Adapter, Delivery, Editor, Progress, editing};
+use crate::draft::{Change, Outcome, Trouble};
 use crate::operations::Gateway;
-use crate::store::{Attempt, Batcher, Ending, LEASE, PolicyId};
+use crate::store::{AlertKind, Attempt, Batcher, Ending, LEASE, PolicyId, PostKey};
 
 const MAX_BACKOFF: Duration = Duration::from_secs(60);
 
@@ -21,6 +21,11 @@ pub struct Courier {
     pub gateway: Arc<Gateway>,
     pub policy: PolicyId,
     endings: Batcher<Ending, ()>,
+}
+
+enum Task<'a> {
+    Create(&'a dyn Adapter),
+    Change(&'a dyn Editor, &'a Change),
 }
 
 impl Courier {
@@ -35,33 +40,28 @@ impl Courier {
         }
     }
 
-    pub fn adapter(&self, destination: &str) -> Option<&dyn Adapter> {
-        Some(
-            self.gateway
-                .engine
-                .as_ref()?
-                .adapters
-                .get(destination)?
-                .as_ref(),
-        )
-    }
-
     /// Returns whether the destination was available.
     pub async fn deliver(&self, attempt: Attempt) -> bool {
         let lease = Lease {
             courier: self,
             attempt: &attempt,
         };
-        let outcome = match self.prepare(&attempt) {
-            Some((adapter, delivery)) => tokio::select! {
-                biased;
-                outcome = adapter.send(&delivery, &lease) => outcome,
-                never = lease.keep() => match never {},
-            },
-            None => Outcome::Failed(Trouble::new(
-                "unreadable",
-                "The stored draft cannot be decrypted.",
-            )),
+        let send = async {
+            match self.prepare(&attempt) {
+                Some((Task::Create(adapter), delivery)) => adapter.send(&delivery, &lease).await,
+                Some((Task::Change(editor, change), delivery)) => {
+                    editing::apply(editor, change, &delivery, &lease).await
+                }
+                None => Outcome::Failed(Trouble::new(
+                    "unreadable",
+                    "The stored draft cannot be decrypted.",
+                )),
+            }
+        };
+        let outcome = tokio::select! {
+            biased;
+            outcome = send => outcome,
+            never = lease.keep() => match never {},
         };
         let available = !matches!(outcome, Outcome::Unavailable(..));
         self.record(&attempt, outcome).await;
@@ -69,15 +69,25 @@ impl Courier {
     }
 
     pub async fn reconcile(&self, attempt: Attempt) {
-        if let Some((adapter, delivery)) = self.prepare(&attempt)
-            && let Some(outcome) = adapter.find(&delivery).await
-        {
+        let found = match self.prepare(&attempt) {
+            Some((Task::Create(adapter), delivery)) => adapter.find(&delivery).await,
+            Some((Task::Change(editor, change), delivery)) => {
+                editing::find(editor, change, &delivery).await
+            }
+            None => None,
+        };
+        if let Some(outcome) = found {
             self.record(&attempt, outcome).await;
         }
     }
 
-    fn prepare<'a>(&self, attempt: &'a Attempt) -> Option<(&dyn Adapter, Delivery<'a>)> {
+    fn prepare<'a>(&'a self, attempt: &'a Attempt) -> Option<(Task<'a>, Delivery<'a>)> {
         let (action, checkpoint) = attempt.opened.as_ref().ok()?;
+        let adapter = self.gateway.adapter(&attempt.destination)?;
+        let task = match &action.change {
+            None => Task::Create(adapter),
+            Some(change) => Task::Change(adapter.editor()?, change),
+        };
         let delivery = Delivery {
             draft: attempt.draft,
             attempt: attempt.number,
@@ -85,15 +95,34 @@ impl Courier {
             content: &action.content,
             checkpoint: checkpoint.as_ref(),
         };
-        Some((self.adapter(&attempt.destination)?, delivery))
+        Some((task, delivery))
+    }
+
+    /// Of the post that the attempt made, if it can be changed later.
+    fn post_key(&self, attempt: &Attempt, outcome: &Outcome) -> Option<PostKey> {
+        let adapter = self
+            .gateway
+            .adapter(&attempt.destination)
+            .filter(|adapter| adapter.editor().is_some())?;
+        Some(self.gateway.store.post_key(
+            adapter.target(),
+            attempt.channel.as_deref(),
+            outcome.receipt()?.remote_id.as_ref()?,
+        ))
     }
 
     /// Outlasts a database outage, because only this task knows the outcome.
     async fn record(&self, attempt: &Attempt, mut outcome: Outcome) {
         let state = outcome.state();
+        let tenant = self
+            .gateway
+            .config
+            .destinations
+            .get(&attempt.destination)
+            .map_or("", |settings| &settings.tenant);
         if let Some(trouble) = outcome.trouble_mut() {
             // The agent reads this, and an error page may repeat the credential that it was sent.
-            trouble.detail = self.gateway.without_secrets(&trouble.detail);
+            trouble.detail = self.gateway.without_secrets(tenant, &trouble.detail);
             tracing::warn!(
                 draft.id = %attempt.draft,
                 draft.state = %state,
@@ -101,15 +130,25 @@ impl Courier {
                 code = trouble.code,
                 "An attempt to deliver met trouble."
             );
+            if trouble.code == "credential_refused" {
+                // The next refusal raises it again.
+                let _ = self
+                    .gateway
+                    .store
+                    .raise_alert(tenant, AlertKind::CredentialRefused, &attempt.destination)
+                    .await;
+            }
         }
         let delay = match outcome {
             Outcome::Unavailable(_, Some(asked)) => asked,
             _ => backoff(attempt.number),
         };
-        let ending = self
-            .gateway
-            .store
-            .seal_ending(attempt.draft, attempt.number, &outcome, delay);
+        let ending = self.gateway.store.seal_ending(
+            attempt,
+            &outcome,
+            self.post_key(attempt, &outcome),
+            delay,
+        );
         let mut pause = Duration::from_millis(100);
         while let Err(error) = self.endings.call(ending.clone()).await {
             tracing::error!(draft.id = %attempt.draft, %error, "Cannot record an outcome. Until it is, the draft counts as unknown.");

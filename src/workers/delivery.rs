@@ -19,7 +19,10 @@ const BURST: u32 = 3;
 pub fn spawn(courier: &Arc<Courier>, tasks: &TaskTracker) {
     let mut lanes = Vec::new();
     for (name, destination) in &courier.gateway.destinations {
-        let pace = courier.adapter(name).and_then(|adapter| adapter.pace());
+        let pace = courier
+            .gateway
+            .adapter(name)
+            .and_then(|adapter| adapter.pace());
         for lane in destination.lanes(name) {
             tasks.spawn(run_lane(
                 Arc::clone(courier),
@@ -46,7 +49,7 @@ pub fn spawn(courier: &Arc<Courier>, tasks: &TaskTracker) {
 
 async fn run_lane(courier: Arc<Courier>, lane: Lane, mut pace: Option<Pace>) {
     let gateway = &courier.gateway;
-    let mut sends = JoinSet::new();
+    let (work, mut sends) = (gateway.signals.work_in(&lane), JoinSet::new());
     let (mut may_have_work, mut available) = (false, true);
     loop {
         while let Some(ended) = sends.try_join_next() {
@@ -62,8 +65,8 @@ async fn run_lane(courier: Arc<Courier>, lane: Lane, mut pace: Option<Pace>) {
         let turn = pace.as_ref().map(Pace::next_turn);
         tokio::select! {
             biased;
-            () = gateway.shutdown.cancelled() => break,
-            () = gateway.signals.work_in(&lane), if !may_have_work => may_have_work = true,
+            () = gateway.retired.cancelled() => break,
+            () = work.notified(), if !may_have_work => may_have_work = true,
             () = async { if let Some(turn) = turn { sleep_until(turn).await } }, if may_have_work && room > 0 => {
                 let attempts = gateway.store.begin_attempts(courier.policy, &lane, room).await.unwrap_or_else(|error| {
                     tracing::error!(%error, "Cannot take drafts from the queue.");

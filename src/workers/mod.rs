@@ -1,6 +1,7 @@
 //! The loops behind the doors. They keep no state of their own, so any number of nodes can run
 //! them, and after a crash they pick up from the database.
 
+mod alerts;
 mod attempt;
 mod delivery;
 mod policy;
@@ -18,9 +19,10 @@ use crate::store::StoreError;
 /// How often a loop looks for work that it was not told about.
 const POLL: Duration = Duration::from_millis(250);
 
-/// The tasks end after shutdown is signalled, once their sends in flight have.
+/// The tasks end when the gateway is retired, once their sends in flight have.
 pub fn spawn(gateway: &Arc<Gateway>, tasks: &TaskTracker) {
-    let Some(policy) = gateway.engine.as_ref().map(|engine| engine.policy) else {
+    tasks.spawn(upkeep::follow_rules(Arc::clone(gateway)));
+    let Some(policy) = gateway.engine.as_ref().map(|(_, policy)| *policy) else {
         return;
     };
     tasks.spawn(upkeep::run(Arc::clone(gateway), policy));
@@ -29,12 +31,13 @@ pub fn spawn(gateway: &Arc<Gateway>, tasks: &TaskTracker) {
     }
     if gateway.parts.delivery {
         let courier = Arc::new(attempt::Courier::new(Arc::clone(gateway), policy));
+        tasks.spawn(alerts::run(Arc::clone(gateway)));
         delivery::spawn(&courier, tasks);
         tasks.spawn(reconciliation::run(courier));
     }
 }
 
-/// Runs `step` until shutdown, with `pause` in between. An outage is logged once, not on every round.
+/// Runs `step` until the gateway is retired, with `pause` in between. An outage is logged once, not on every round.
 async fn repeat<Step, Pause>(
     gateway: &Gateway,
     job: &'static str,
@@ -61,5 +64,5 @@ async fn repeat<Step, Pause>(
             pause().await;
         }
     };
-    gateway.shutdown.run_until_cancelled(rounds).await;
+    gateway.retired.run_until_cancelled(rounds).await;
 }

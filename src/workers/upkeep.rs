@@ -9,6 +9,19 @@ use super::repeat;
 use crate::operations::Gateway;
 use crate::store::PolicyId;
 
+/// A node with the `policy` role does this as it judges.
+pub async fn follow_rules(gateway: Arc<Gateway>) {
+    if !gateway.parts.policy {
+        repeat(
+            &gateway,
+            "rules",
+            || async { gateway.refresh().await.map(drop) },
+            || sleep(Duration::from_secs(1)),
+        )
+        .await;
+    }
+}
+
 pub async fn run(gateway: Arc<Gateway>, policy: PolicyId) {
     let apply_deadlines = || async {
         gateway
@@ -22,7 +35,7 @@ pub async fn run(gateway: Arc<Gateway>, policy: PolicyId) {
     let sweep = || async {
         if gateway.store.in_force().await?.1 != Some(policy) {
             tracing::warn!(
-                "Another node has put a different config in force. This one sends nothing until it is restarted."
+                "Another node has put a different config in force. This one sends nothing until it is reloaded."
             );
         }
         gateway.store.sweep().await

@@ -103,7 +103,7 @@ async fn each_kind_of_bad_body_is_refused_by_name_while_good_drafts_go_through()
                 .into_bytes(),
             404,
             "unknown_destination",
-            "team, alerts, crm",
+            "alerts, crm, team",
         ),
         (
             br#"{"destination": "secret-plans", "content": {}}"#.to_vec(),

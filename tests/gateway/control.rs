@@ -1,93 +1,11 @@
-//! Budgets, the kill switch and revocation.
+//! The kill switch.
 
 use serde_json::json;
 use tokio::task::JoinSet;
 
+use crate::support::browser::Browser;
 use crate::support::gateway::FOLDERS;
-use crate::support::{Site, api_key};
-
-#[tokio::test]
-async fn the_hourly_budget_holds_across_nodes_and_restarts() {
-    let site = Site::new(&format!("{FOLDERS}\nagents.bot.budget.drafts_per_hour = 5"));
-    let (one, two) = (site.start().await, site.start().await);
-    let agent = one.agent("bot");
-    let body = |n: i32| json!({"destination": "notes", "content": {"n": n}});
-    let mut requests = JoinSet::new();
-    for n in 0..20 {
-        let (agent, body) = (agent.at(if n % 2 == 0 { &one } else { &two }), body(n));
-        requests.spawn(async move { agent.post("/v1/drafts", &body).await.status });
-    }
-    assert_eq!(
-        requests
-            .join_all()
-            .await
-            .into_iter()
-            .filter(|&status| status == 202)
-            .count(),
-        5
-    );
-
-    let one = one.crash_and_restart().await;
-    let refused = agent.at(&one).post("/v1/drafts", &body(99)).await;
-    assert_eq!(refused.problem(), (429, "over_budget"));
-    assert!(
-        (3000..=3600).contains(
-            &refused.headers["retry-after"]
-                .to_str()
-                .unwrap()
-                .parse::<u32>()
-                .unwrap()
-        )
-    );
-    assert_eq!(
-        one.agent("other")
-            .post("/v1/drafts", &body(99))
-            .await
-            .status,
-        202
-    );
-    site.database()
-        .sql("UPDATE usage SET minute = minute - interval '1 hour'");
-    assert_eq!(
-        agent.at(&one).post("/v1/drafts", &body(99)).await.status,
-        202
-    );
-}
-
-#[tokio::test]
-async fn an_agent_past_its_blocked_budget_is_stopped_until_resumed() {
-    let gateway = Site::new(&format!(
-        "{FOLDERS}\nagents.bot.budget.blocked_per_hour = 2"
-    ))
-    .start()
-    .await;
-    let (agent, other) = (gateway.agent("bot"), gateway.agent("other"));
-    let leak = async || agent.publish("notes", json!({"text": api_key()})).await;
-    leak().await;
-    leak().await;
-    assert_eq!(
-        agent.publish("notes", json!({"n": 1})).await["state"],
-        "verified"
-    );
-
-    leak().await;
-    let waiting = agent.submit("notes", json!({"n": 2})).await;
-    // A later draft in the same lane has left, so this one has been passed over.
-    assert_eq!(
-        other.publish("notes", json!({"n": 3})).await["state"],
-        "verified"
-    );
-    assert_eq!(agent.read(&waiting).await["state"], "cleared");
-    assert!(gateway.log().contains("blocked_per_hour"));
-
-    gateway.site.run(&["resume", "--agent", "bot"]);
-    agent.until(&waiting, "verified").await;
-    leak().await;
-    assert_eq!(
-        agent.publish("notes", json!({"n": 4})).await["state"],
-        "verified"
-    );
-}
+use crate::support::{Fake, Site};
 
 #[tokio::test]
 async fn each_switch_holds_drafts_back_until_it_is_resumed() {
@@ -101,6 +19,8 @@ async fn each_switch_holds_drafts_back_until_it_is_resumed() {
         &["--agent", "bot"],
         &["--destination", "notes"],
         &["--tenant", "default"],
+        &["--operation", "publish"],
+        &["--agent", "bot", "--destination", "notes"],
     ]
     .into_iter()
     .enumerate()
@@ -128,71 +48,140 @@ async fn each_switch_holds_drafts_back_until_it_is_resumed() {
         ["stop", "--destination", "note"],
         ["stop", "--tenant", "x"],
     ] {
-        assert!(site.try_run(&misspelt).unwrap_err().contains("there is no"));
+        assert!(
+            site.try_run(&misspelt)
+                .unwrap_err()
+                .contains("There is no such")
+        );
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn once_a_stop_returns_no_busy_node_begins_another_send() {
+    let fake = Fake::start().await;
+    let site = fake.site("agents.bot.budget.drafts_per_hour = 1000000");
+    let (one, two) = (site.start().await, site.start().await);
+    let (agent, admin, mut writers) =
+        (one.agent("bot"), one.person("ada", "admin"), JoinSet::new());
+    for agent in [
+        agent.at(&one),
+        agent.at(&two),
+        agent.at(&one),
+        agent.at(&two),
+    ] {
+        writers.spawn(async move {
+            loop {
+                agent
+                    .submit(
+                        "crm",
+                        json!({"n": rand::random::<u16>(), "m": uuid::Uuid::now_v7()}),
+                    )
+                    .await;
+            }
+        });
+    }
+    let count = |what: &str| {
+        site.database()
+            .sql(&format!("SELECT count(*) FROM {what}"))
+            .parse::<usize>()
+            .unwrap()
+    };
+    for _ in 0..4 {
+        let before = fake.records().writes;
+        fake.until("more sends", |records| records.writes > before + 20)
+            .await;
+        assert_eq!(admin.post("/v1/stop", &json!({})).await.status, 200);
+        let (begun, taken) = (count("attempts"), count("drafts"));
+        crate::support::eventually("more drafts", async || {
+            (count("drafts") > taken + 20).then_some(())
+        })
+        .await;
+        assert_eq!(count("attempts"), begun);
+        assert!(fake.records().writes <= begun);
+        assert_eq!(
+            admin.post("/v1/resume", &json!({})).await.json["resumed"],
+            true
+        );
     }
 }
 
 #[tokio::test]
-async fn revoking_an_agent_ends_its_tokens_and_cancels_its_drafts() {
+async fn stopped_drafts_are_cancelled_all_or_only_the_stale_ones() {
     let gateway = Site::new(FOLDERS).start().await;
-    let (agent, reviewer) = (gateway.agent("bot"), gateway.person("rita", "reviewer"));
-    let held = agent.publish("website", json!({"text": "Hallo"})).await;
-    assert!(
-        gateway
-            .site
-            .run(&["revoke", "--agent", "bot"])
-            .ends_with("Tokens ended: 1. Drafts cancelled: 1.")
+    let (site, agent, other, admin) = (
+        &gateway.site,
+        gateway.agent("bot"),
+        gateway.agent("other"),
+        gateway.person("ada", "admin"),
     );
     assert_eq!(
-        agent
-            .post(
-                "/v1/drafts",
-                &json!({"destination": "notes", "content": {}})
-            )
+        gateway
+            .person("rita", "reviewer")
+            .post("/v1/stop", &json!({}))
             .await
             .problem(),
-        (401, "bad_token")
+        (403, "admins_only")
     );
     assert_eq!(
-        reviewer.decide("approve", &held).await.problem(),
-        (409, "not_held")
+        agent.post("/v1/resume", &json!({})).await.problem(),
+        (403, "admins_only")
     );
-    assert_eq!(gateway.agent("bot").read(&held).await["state"], "cancelled");
+    assert_eq!(
+        admin
+            .post("/v1/stop", &json!({"agent": ""}))
+            .await
+            .problem(),
+        (400, "invalid_value")
+    );
+
+    let not_stopped = agent.publish("website", json!({})).await;
+    site.run(&["stop", "--destination", "notes"]);
+    let stale = agent.submit("notes", json!({"n": 1})).await;
+    site.database()
+        .sql("UPDATE drafts SET due_at = due_at - interval '2 hours'");
+    let (fresh, others) = (
+        agent.submit("notes", json!({"n": 2})).await,
+        other.submit("notes", json!({"n": 3})).await,
+    );
+    assert!(site.run(&["stops"]).ends_with("Drafts waiting: 3."));
+
+    assert!(
+        site.run(&["cancel", "--older-than", "1h"])
+            .ends_with(": 1.")
+    );
+    assert_eq!(
+        admin
+            .post("/v1/cancel", &json!({"agent": "other", "all": true}))
+            .await
+            .json["cancelled"],
+        1
+    );
+    site.run(&["resume", "--destination", "notes"]);
+    for (draft, state) in [
+        (&fresh, "verified"),
+        (&stale, "cancelled"),
+        (&others, "cancelled"),
+        (&not_stopped, "held"),
+    ] {
+        admin.until(draft, state).await;
+    }
+    assert_eq!(site.files_in("notes"), 1);
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn revoking_a_busy_agent_leaves_none_of_its_drafts_waiting() {
-    let gateway = Site::new(&format!(
-        "{FOLDERS}\nagents.bot.budget.drafts_per_hour = 1000000"
-    ))
-    .start()
-    .await;
-    for _ in 0..3 {
-        let (agent, mut writers) = (gateway.agent("bot"), JoinSet::new());
-        agent
-            .submit("website", json!({"n": rand::random::<u32>()}))
-            .await;
-        for _ in 0..8 {
-            let agent = agent.clone();
-            writers.spawn(async move {
-                loop {
-                    let draft =
-                        json!({"destination": "website", "content": {"n": rand::random::<u32>()}});
-                    match agent.post("/v1/drafts", &draft).await.status {
-                        202 => {}
-                        status => return status,
-                    }
-                }
-            });
-        }
-        gateway.site.run(&["revoke", "--agent", "bot"]);
-        assert_eq!(writers.join_all().await, [401; 8]);
-        assert_eq!(
-            gateway
-                .site
-                .database()
-                .sql("SELECT DISTINCT state FROM drafts"),
-            "cancelled"
-        );
-    }
+#[tokio::test]
+async fn an_admin_stops_and_resumes_in_the_browser() {
+    let gateway = Site::new(FOLDERS).start().await;
+    let (agent, browser) = (gateway.agent("bot"), Browser::start("de").await);
+    gateway.person("ada", "admin");
+    browser.open(&format!("{}/control", gateway.url)).await;
+    browser.sign_in(&gateway, "ada").await;
+    assert!(!browser.texts("main").await.concat().contains("Mandant"));
+    browser
+        .evaluate("document.querySelector('[name=agent]').value = 'bot'")
+        .await;
+    browser.follow("#stop").await;
+    let draft = agent.submit("notes", json!({})).await;
+    assert_eq!(draft["problem"]["code"], "stopped");
+    browser.follow("[value=resume]").await;
+    agent.until(&draft, "verified").await;
 }

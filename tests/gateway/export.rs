@@ -23,7 +23,7 @@ async fn spreadsheets_open_in_german_excel_and_run_no_formula() {
         "{csv}"
     );
     assert!(
-        csv.contains(";bot;notes;;email: 1;review;R3;personal_data;\"'=Jörg; Süß\";verified;"),
+        csv.contains(";publish;notes;;email: 1;review;R3;personal_data;\"'=Jörg; Süß\";verified;"),
         "{csv}"
     );
 
@@ -37,7 +37,7 @@ async fn spreadsheets_open_in_german_excel_and_run_no_formula() {
         .unwrap();
     assert_eq!(sheet.height(), 2);
     assert_eq!(
-        (&sheet[(0, 10)], &sheet[(1, 10)]),
+        (&sheet[(0, 12)], &sheet[(1, 12)]),
         (&Data::from("approvers"), &Data::from("=Jörg; Süß"))
     );
     assert!(sheet[(1, 1)].is_datetime());

@@ -372,3 +372,57 @@ async fn names_facts_money_and_statements_get_their_tiers() {
         "{export}"
     );
 }
+
+#[tokio::test]
+async fn a_fact_that_outlives_a_redacted_name_stays_on_record_and_keeps_its_tier() {
+    let config = "destinations.out = { kind = 'folder', path = 'out', audience = 'external' }\nagents.bot.destinations = ['out']\npolicy.redact = ['person']";
+    let gateway = Site::new(config).start().await;
+    let agent = gateway.agent("bot");
+    let held = agent
+        .publish(
+            "out",
+            json!({"text": "Sabine Krüger ist wegen einer Depression krankgeschrieben."}),
+        )
+        .await;
+    gateway
+        .site
+        .reload(&format!("{config}\npolicy.block = ['iban']"));
+    let judged_again = "SELECT count(*) FROM events WHERE kind = 'draft.judged_again'";
+    crate::support::eventually("the new verdict", async || {
+        (gateway.site.database().sql(judged_again) == "1").then_some(())
+    })
+    .await;
+    let again = agent.read(&held).await;
+    assert_eq!(
+        (&again["tier"], &again["action_hash"]),
+        (&json!("R4"), &held["action_hash"])
+    );
+    assert!(
+        gateway
+            .site
+            .run(&["export", "flows", "--format", "jsonl"])
+            .contains("art9_health")
+    );
+}
+
+#[tokio::test]
+async fn a_secret_that_is_split_over_labels_is_not_kept() {
+    let gateway = Site::new(crate::support::gateway::FOLDERS).start().await;
+    let key = crate::support::api_key();
+    let blocked = gateway
+        .agent("bot")
+        .ask(json!({"destination": "notes", "content": {}, "labels": [key[..50], key[50..]]}))
+        .await;
+    assert_eq!(blocked.outcome(), ("blocked", "secret"));
+    gateway.person("rita", "reviewer");
+    let browser = crate::support::browser::Browser::start("en").await;
+    browser
+        .open(blocked.json["review_url"].as_str().unwrap())
+        .await;
+    browser.sign_in(&gateway, "rita").await;
+    let page = browser.texts("main").await.concat();
+    assert!(
+        page.contains("[REDACTED:") && !page.contains(&key[20..40]) && !page.contains(&key[60..80]),
+        "{page}"
+    );
+}

@@ -65,7 +65,7 @@ async fn the_sample_config_starts_with_every_block_switched_on() {
         gateway
             .site
             .database()
-            .sql("SELECT cardinality(destinations), public_url FROM installation"),
+            .sql("SELECT (SELECT count(*) FROM destinations), public_url FROM installation"),
         "5|https://pubgate.example.com"
     );
     assert_eq!(

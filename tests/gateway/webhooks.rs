@@ -141,9 +141,12 @@ async fn sigterm_waits_for_a_send_in_flight() {
     let site = fake.site("");
     let gateway = site.start().await;
     fake.fail_next(Fault::Stall);
-    gateway.agent("bot").submit("crm", json!({})).await;
+    let draft = gateway.agent("bot").submit("crm", json!({})).await;
     fake.until("the write", |records| records.writes == 1).await;
-    assert!(site.run(&["stop"]).ends_with("in flight: 1."));
+    assert!(site.run(&["stop"]).ends_with(&format!(
+        "in flight: 1.\n  {}",
+        crate::support::client::id(&draft)
+    )));
 
     gateway.signal(Signal::SIGTERM);
     eventually("the drain", async || {

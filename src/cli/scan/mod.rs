@@ -71,7 +71,7 @@ impl Scan {
         own.rules.append(&mut self.rules);
         own.block_lists.append(&mut self.block_list);
         let search = Search {
-            scanner: scanner_with(&own, &company, false)?,
+            scanner: scanner_with(Scanner::built_in(), &own, &company, false)?,
             only: self.only,
         };
         let guesses_input = self.paths.is_empty();

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::api::Api;
 use super::message;
-use crate::destinations::{Adapter, Delivery, Progress};
+use crate::destinations::{Adapter, Delivery, Editor, Progress};
 use crate::draft::{Outcome, Receipt, Trouble};
 
 const MARKER: &str = "pubgate_draft";
@@ -25,6 +25,7 @@ const MAX_PAGES: usize = 20;
 pub struct Slack {
     pub api: Api,
     pub per_second: f64,
+    pub settling_time: Duration,
 }
 
 #[async_trait]
@@ -39,6 +40,10 @@ impl Adapter for Slack {
 
     fn pace(&self) -> Option<f64> {
         Some(self.per_second)
+    }
+
+    fn editor(&self) -> Option<&dyn Editor> {
+        Some(self)
     }
 
     async fn send(&self, delivery: &Delivery<'_>, _: &dyn Progress) -> Outcome {
@@ -74,7 +79,7 @@ impl Adapter for Slack {
                     || same(&us["user_id"], &message["user"]))
         };
         let message = self
-            .search(delivery, channel, &[("oldest", &oldest)], is_ours)
+            .search(channel, thread(delivery), &[("oldest", &oldest)], is_ours)
             .await
             .ok()??;
         Some(compare(
@@ -92,8 +97,8 @@ impl Slack {
             tokio::time::sleep(pause).await;
             last = self
                 .search(
-                    delivery,
                     channel,
+                    thread(delivery),
                     &[("oldest", ts), ("latest", ts)],
                     |message| message["ts"] == ts,
                 )
@@ -122,17 +127,14 @@ impl Slack {
         }
     }
 
-    /// Pages through the channel, or the draft's thread, within `period`.
-    async fn search(
+    /// Pages through the channel, or a thread, within `period`.
+    pub(super) async fn search(
         &self,
-        delivery: &Delivery<'_>,
         channel: &str,
+        thread: Option<&str>,
         period: &[(&str, &str)],
         wanted: impl Fn(&Value) -> bool,
     ) -> Result<Option<Value>, Outcome> {
-        let thread = delivery.content["thread_ts"]
-            .as_str()
-            .filter(|ts| !ts.is_empty());
         let method = if thread.is_some() {
             "conversations.replies"
         } else {
@@ -166,7 +168,7 @@ impl Slack {
         Ok(None)
     }
 
-    async fn receipt(&self, channel: &str, ts: &str) -> Receipt {
+    pub(super) async fn receipt(&self, channel: &str, ts: &str) -> Receipt {
         let link = self
             .api
             .read(
@@ -178,8 +180,15 @@ impl Slack {
         Receipt {
             remote_id: Some(ts.to_owned()),
             url: link["permalink"].as_str().map(str::to_owned),
+            version: None,
         }
     }
+}
+
+fn thread<'a>(delivery: &Delivery<'a>) -> Option<&'a str> {
+    delivery.content["thread_ts"]
+        .as_str()
+        .filter(|ts| !ts.is_empty())
 }
 
 fn has_marker(message: &Value, delivery: &Delivery<'_>) -> bool {

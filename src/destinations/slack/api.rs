@@ -11,7 +11,11 @@ use crate::draft::{Outcome, Trouble};
 /// `internal_error` and `fatal_error` among them, may have followed a write.
 const REFUSALS: &[&str] = &[
     "cannot_reply_to_message",
+    "cant_delete_message",
+    "cant_update_message",
     "channel_not_found",
+    "compliance_exports_prevent_deletion",
+    "edit_window_closed",
     "ekm_access_denied",
     "invalid_arg_name",
     "invalid_arguments",
@@ -23,6 +27,7 @@ const REFUSALS: &[&str] = &[
     "invalid_thread_ts",
     "is_archived",
     "markdown_text_conflict",
+    "message_not_found",
     "messages_tab_disabled",
     "metadata_too_large",
     "msg_blocks_too_long",

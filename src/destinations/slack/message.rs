@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use crate::destinations::overlaid;
 use crate::draft::Invalid;
 use crate::draft::fields::{self, Field, Shape, is_filled};
 
@@ -24,6 +25,16 @@ const FIELDS: &[Field] = &[
     ("username", Shape::Text),
     ("icon_emoji", Shape::Text),
     ("icon_url", Shape::Text),
+];
+/// What `chat.update` takes.
+const CHANGEABLE: [&str; 7] = [
+    "channel",
+    "text",
+    "markdown_text",
+    "blocks",
+    "attachments",
+    "parse",
+    "link_names",
 ];
 const METADATA: &[Field] = &[
     ("event_type", Shape::Text),
@@ -68,6 +79,46 @@ pub fn check(content: &Value) -> Result<(), Invalid> {
         }
     }
     check_metadata(&content["metadata"])
+}
+
+pub fn check_change(ts: &str, changes: &Value) -> Result<(), Invalid> {
+    let digits =
+        |part: &str, length| part.len() == length && part.bytes().all(|byte| byte.is_ascii_digit());
+    if !ts
+        .split_once('.')
+        .is_some_and(|(seconds, rest)| digits(seconds, 10) && digits(rest, 6))
+    {
+        return Err(Invalid::new(
+            "invalid_value",
+            "`remote_id` is the message's `ts`, such as 1767225600.000100.",
+        ));
+    }
+    let known: Vec<_> = FIELDS
+        .iter()
+        .copied()
+        .filter(|(name, _)| CHANGEABLE.contains(name))
+        .collect();
+    fields::check(changes, "content.", &known)
+}
+
+/// A stored message as content. Slack adds link previews as attachments later, so those are left out.
+pub fn editable(channel: &str, stored: &Value) -> Value {
+    let list = |field: &str| stored[field].as_array().into_iter().flatten();
+    let attachments: Vec<_> = list("attachments")
+        .filter(|attachment| attachment["from_url"].is_null())
+        .collect();
+    json!({"channel": channel, "text": stored["text"].as_str().unwrap_or_default(), "blocks": list("blocks").collect::<Vec<_>>(), "attachments": attachments})
+}
+
+/// As in Slack, new text replaces the blocks too.
+pub fn merged(live: &Value, changes: &Value) -> Value {
+    let mut kept = live.clone();
+    if !changes["markdown_text"].is_null() {
+        (kept["text"], kept["blocks"]) = (Value::Null, Value::Null);
+    } else if !changes["text"].is_null() {
+        kept["blocks"] = json!([]);
+    }
+    overlaid(&kept, changes)
 }
 
 /// Slack drops metadata with any other event type, and the marker with it.
@@ -176,8 +227,6 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]

@@ -5,6 +5,7 @@
 
 mod adapter;
 mod api;
+mod editor;
 pub(super) mod message;
 
 use anyhow::{Context, ensure};
@@ -12,7 +13,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::http::{self, Address};
-use super::{Adapter, Kind, Place, Surroundings};
+use super::{Adapter, Changes, Kind, Place, Surroundings};
 use crate::config::{Audience, Credential};
 use crate::draft::Invalid;
 
@@ -74,9 +75,8 @@ impl TryFrom<f64> for PerSecond {
     }
 }
 
-impl Kind for Settings {
-    fn place(&self, content: &Value) -> Result<Place<'_>, Invalid> {
-        message::check(content)?;
+impl Settings {
+    fn channel(&self, content: &Value) -> Result<Place<'_>, Invalid> {
         let wanted = content["channel"]
             .as_str()
             .ok_or_else(|| Invalid::missing("content.channel"))?;
@@ -89,16 +89,43 @@ impl Kind for Settings {
             Place::Channel(id, audience)
         }))
     }
+}
 
-    fn channels(&self) -> Vec<&str> {
-        self.channels
-            .iter()
-            .map(|channel| channel.parts().0)
-            .collect()
+impl Changes for Settings {
+    fn address_fields(&self) -> &'static [&'static str] {
+        &["channel"]
+    }
+
+    fn locate(&self, ts: &str, changes: &Value) -> Result<Place<'_>, Invalid> {
+        message::check_change(ts, changes)?;
+        self.channel(changes)
+    }
+
+    fn merged(&self, live: &Value, changes: &Value) -> Value {
+        message::merged(live, changes)
+    }
+}
+
+impl Kind for Settings {
+    fn place(&self, content: &Value) -> Result<Place<'_>, Invalid> {
+        message::check(content)?;
+        self.channel(content)
+    }
+
+    fn changes(&self) -> Option<&dyn Changes> {
+        Some(self)
+    }
+
+    fn channels(&self) -> Vec<(&str, Option<Audience>)> {
+        self.channels.iter().map(Channel::parts).collect()
     }
 
     fn connect(&self, surroundings: &Surroundings) -> anyhow::Result<Box<dyn Adapter>> {
-        let channels = self.channels();
+        let channels: Vec<_> = self
+            .channels
+            .iter()
+            .map(|channel| channel.parts().0)
+            .collect();
         ensure!(
             !channels.is_empty(),
             "channels is empty; list the ids of those that agents may post to"
@@ -122,6 +149,7 @@ impl Kind for Settings {
         Ok(Box::new(adapter::Slack {
             api,
             per_second: self.per_second.0,
+            settling_time: surroundings.settling_time(),
         }))
     }
 }

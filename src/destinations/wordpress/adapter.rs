@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::api::{Api, Post};
 use super::post;
-use crate::destinations::{Adapter, Delivery, Progress};
+use crate::destinations::{Adapter, Delivery, Editor, Progress};
 use crate::draft::{Outcome, Receipt, Trouble};
 
 /// How many of the latest attempts are searched for what they left behind.
@@ -18,7 +18,6 @@ pub struct WordPress {
     pub api: Api,
     /// The site and the account, since an editor may publish what an author may not.
     pub target: String,
-    /// After this long, an attempt's requests are taken to have ended on the server too.
     pub settling_time: Duration,
 }
 
@@ -32,6 +31,10 @@ impl Adapter for WordPress {
         Some(self.api.password.expose_secret())
     }
 
+    fn editor(&self) -> Option<&dyn Editor> {
+        Some(self)
+    }
+
     async fn send(&self, delivery: &Delivery<'_>, progress: &dyn Progress) -> Outcome {
         let staged = match self.stage(delivery).await {
             Ok(post) if is_staged(&post, delivery) => post,
@@ -39,7 +42,9 @@ impl Adapter for WordPress {
             Err(outcome) => return outcome,
         };
         // Checked while still private, so that a damaged post never goes live.
-        if let Some(difference) = post::difference(delivery.content, &staged.fields) {
+        if let Some(difference) =
+            post::difference(delivery.content, &post::editable(&staged.fields))
+        {
             let detail = format!(
                 "{} The post stays a private draft in WordPress.",
                 difference.detail
@@ -62,7 +67,7 @@ impl Adapter for WordPress {
         {
             Ok(finished) => finished,
             Err(outcome @ Outcome::Failed(_)) => {
-                let _ = self.api.delete(staged.id).await;
+                let _ = self.api.delete(staged.id, true).await;
                 return outcome;
             }
             Err(outcome) => return outcome,
@@ -149,7 +154,7 @@ impl WordPress {
             .unwrap_or_default()
         {
             if stray.id != kept {
-                let _ = self.api.delete(stray.id).await;
+                let _ = self.api.delete(stray.id, true).await;
             }
         }
     }
@@ -193,12 +198,7 @@ fn is_staged(post: &Post, delivery: &Delivery<'_>) -> bool {
 }
 
 fn verify(delivery: &Delivery<'_>, stored: &Post) -> Outcome {
-    let status = &stored.fields["status"];
-    let changed_status =
-        || Trouble::new("status_differs", format!("The post's status is {status}."));
-    match post::difference(delivery.content, &stored.fields)
-        .or_else(|| (status != post::status(delivery.content)).then(changed_status))
-    {
+    match post::difference_with_status(delivery.content, &post::editable(&stored.fields)) {
         Some(difference) => Outcome::Mismatch(receipt(stored), difference),
         None => Outcome::Verified(receipt(stored)),
     }
@@ -207,6 +207,7 @@ fn verify(delivery: &Delivery<'_>, stored: &Post) -> Outcome {
 fn receipt(post: &Post) -> Receipt {
     Receipt {
         remote_id: Some(post.id.to_string()),
-        url: post.fields["link"].as_str().map(str::to_owned),
+        url: post.link(),
+        version: None,
     }
 }

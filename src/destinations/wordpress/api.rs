@@ -21,6 +21,10 @@ pub struct Post {
 }
 
 impl Post {
+    pub fn link(&self) -> Option<String> {
+        self.fields["link"].as_str().map(str::to_owned)
+    }
+
     fn from_json(fields: Value) -> Result<Self, Outcome> {
         let id = fields["id"].as_u64().ok_or_else(|| {
             Outcome::Unknown(Trouble::new("unclear_answer", "The answer names no post."))
@@ -38,10 +42,10 @@ impl Api {
         Post::from_json(call(self.request(Method::POST, Some(id)).json(body)).await?)
     }
 
-    pub async fn delete(&self, id: u64) -> Result<(), Outcome> {
+    pub async fn delete(&self, id: u64, for_good: bool) -> Result<(), Outcome> {
         call(
             self.request(Method::DELETE, Some(id))
-                .query(&[("force", "true")]),
+                .query(&[("force", for_good)]),
         )
         .await
         .map(drop)

@@ -6,6 +6,7 @@
 
 mod adapter;
 mod api;
+mod editor;
 mod post;
 
 use anyhow::Context;
@@ -13,7 +14,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::http::{self, Address};
-use super::{Adapter, Kind, Place, Surroundings};
+use super::{Adapter, Changes, Kind, Place, Surroundings, overlaid};
 use crate::config::Credential;
 use crate::draft::Invalid;
 
@@ -29,6 +30,16 @@ pub struct Settings {
     allow_http: bool,
 }
 
+impl Changes for Settings {
+    fn locate(&self, remote_id: &str, changes: &Value) -> Result<Place<'_>, Invalid> {
+        post::check_change(remote_id, changes).map(|()| Place::Open)
+    }
+
+    fn merged(&self, live: &Value, changes: &Value) -> Value {
+        overlaid(live, changes)
+    }
+}
+
 impl Kind for Settings {
     fn place(&self, content: &Value) -> Result<Place<'_>, Invalid> {
         post::check(content)?;
@@ -37,6 +48,14 @@ impl Kind for Settings {
         } else {
             Place::Unpublished
         })
+    }
+
+    fn changes(&self) -> Option<&dyn Changes> {
+        Some(self)
+    }
+
+    fn keeps_drafts(&self) -> bool {
+        true
     }
 
     fn connect(&self, surroundings: &Surroundings) -> anyhow::Result<Box<dyn Adapter>> {
@@ -58,7 +77,7 @@ impl Kind for Settings {
         Ok(Box::new(adapter::WordPress {
             target: format!("{} as {}", api.site, api.user),
             api,
-            settling_time: surroundings.timeout() * 4,
+            settling_time: surroundings.settling_time(),
         }))
     }
 }

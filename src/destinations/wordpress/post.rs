@@ -37,6 +37,35 @@ pub fn check(content: &Value) -> Result<(), Invalid> {
     Ok(())
 }
 
+pub fn check_change(remote_id: &str, changes: &Value) -> Result<(), Invalid> {
+    if !remote_id
+        .parse::<u64>()
+        .is_ok_and(|id| id.to_string() == remote_id)
+    {
+        return Err(Invalid::new(
+            "invalid_value",
+            "`remote_id` is the post's id, as a string of digits.",
+        ));
+    }
+    fields::check(changes, "content.", FIELDS)
+}
+
+/// A stored post as content.
+pub fn editable(stored: &Value) -> Value {
+    let value = |name: &str| {
+        if TEXTS.contains(&name) {
+            &stored[name]["raw"]
+        } else {
+            &stored[name]
+        }
+    };
+    FIELDS
+        .iter()
+        .map(|(name, _)| (*name, value(name).clone()))
+        .filter(|(_, value)| !value.is_null())
+        .collect()
+}
+
 pub fn status(content: &Value) -> &str {
     content["status"].as_str().unwrap_or("draft")
 }
@@ -69,12 +98,22 @@ fn request(content: &Value, status: &str, slug: &str) -> Value {
     fields.collect()
 }
 
+pub fn difference_with_status(sent: &Value, stored: &Value) -> Option<Trouble> {
+    let changed_status = || {
+        Trouble::new(
+            "status_differs",
+            format!("The post's status is {}.", stored["status"]),
+        )
+    };
+    difference(sent, stored).or_else(|| (stored["status"] != status(sent)).then(changed_status))
+}
+
 /// Compares all but the status and slug. WordPress drops unknown ids without a word, and its
 /// filter for authors removes whole elements and any text that looks like one.
 pub fn difference(sent: &Value, stored: &Value) -> Option<Trouble> {
     let differs = |(field, shape): &Field| match shape {
         Shape::Text if TEXTS.contains(field) => {
-            let [sent, kept] = [&sent[field], &stored[field]["raw"]]
+            let [sent, kept] = [&sent[field], &stored[field]]
                 .map(|html| outline(html.as_str().unwrap_or_default()));
             let from = (0..sent.len().max(kept.len()))
                 .find(|&index| sent.get(index) != kept.get(index))?;
@@ -140,11 +179,7 @@ mod tests {
     use super::*;
 
     fn differs(sent: &str, stored: &str) -> bool {
-        difference(
-            &json!({"content": sent}),
-            &json!({"content": {"raw": stored}}),
-        )
-        .is_some()
+        difference(&json!({"content": sent}), &json!({"content": stored})).is_some()
     }
 
     #[test]
@@ -179,7 +214,7 @@ mod tests {
         assert!(
             difference(
                 &json!({"title": "x"}),
-                &json!({"title": {"raw": "x"}, "excerpt": {"raw": "added"}})
+                &json!({"title": "x", "excerpt": "added"})
             )
             .is_some()
         );

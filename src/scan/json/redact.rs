@@ -60,6 +60,31 @@ pub fn redact_json(content: &Value, findings: &[FieldFinding]) -> (Value, Vec<Fi
     (redactor.value(content, &root), redactor.findings)
 }
 
+impl FieldFinding {
+    /// This finding, with offsets into the text from which `taken` has been redacted.
+    pub fn after_redacting(mut self, taken: &[FieldFinding]) -> Self {
+        let mut here: Vec<_> = taken
+            .iter()
+            .filter(|other| other.field == self.field && other.in_key == self.in_key)
+            .map(|other| &other.finding)
+            .collect();
+        here.sort_by_key(|finding| (finding.start, finding.class));
+        let moved = |offset: usize| {
+            let (mut length, mut done) = (0, 0);
+            for finding in here.iter().take_while(|finding| finding.start < offset) {
+                if finding.start >= done {
+                    length += finding.start - done + marker(finding).len();
+                }
+                done = done.max(finding.end);
+            }
+            length + offset.saturating_sub(done)
+        };
+        (self.finding.start, self.finding.end) =
+            (moved(self.finding.start), moved(self.finding.end));
+        self
+    }
+}
+
 fn marker(finding: &Finding) -> String {
     format!("[REDACTED:{}]", finding.kind)
 }

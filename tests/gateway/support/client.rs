@@ -41,6 +41,14 @@ impl Reply {
         }
     }
 
+    /// The draft's state and its gravest reason.
+    pub fn outcome(&self) -> (&str, &str) {
+        (
+            self.json["state"].as_str().unwrap_or(&self.text),
+            self.json["reasons"][0].as_str().unwrap_or_default(),
+        )
+    }
+
     /// The status and the problem document's code.
     pub fn problem(&self) -> (u16, &str) {
         (
@@ -119,6 +127,34 @@ impl Client {
             &json!({"action_hash": draft["action_hash"]}),
         )
         .await
+    }
+
+    /// `/v1/drafts/{id}/{verb}`, waiting for what follows.
+    pub async fn act(&self, verb: &str, draft: &Value, body: Value) -> Reply {
+        self.post(&format!("/v1/drafts/{}/{verb}?wait=60", id(draft)), &body)
+            .await
+    }
+
+    /// Submits any request, and waits as [`Self::publish`] does.
+    pub async fn ask(&self, request: Value) -> Reply {
+        self.post("/v1/drafts?wait=60", &request).await
+    }
+
+    /// A delegated token, and its id.
+    pub async fn delegate(&self, narrowing: Value) -> (Self, String) {
+        let reply = self.post("/v1/tokens", &narrowing).await;
+        assert_eq!(reply.status, 201, "{}", reply.text);
+        (
+            Self {
+                token: reply.json["token"].as_str().unwrap().to_owned(),
+                ..self.clone()
+            },
+            id(&reply.json).to_owned(),
+        )
+    }
+
+    pub async fn delete(&self, path: &str) -> Reply {
+        Reply::to(self.request(Method::DELETE, path)).await
     }
 
     async fn new_draft(&self, path: &str, destination: &str, content: Value) -> Value {

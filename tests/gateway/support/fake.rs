@@ -189,6 +189,17 @@ async fn web_api(
                 })
                 .await;
         }
+        "chat.update" | "chat.delete" => {
+            let change = |records: &mut Records, fault| {
+                change_message(
+                    records,
+                    &method,
+                    &serde_json::from_str(&body).unwrap(),
+                    fault,
+                )
+            };
+            return fake.write(change).await;
+        }
         "auth.test" => json!({"ok": true, "bot_id": "B1", "user_id": "U1"}),
         "chat.getPermalink" => {
             json!({"ok": true, "permalink": format!("{}/archives/{}/p{}", fake.url, form["channel"], form["message_ts"])})
@@ -221,6 +232,29 @@ fn post_message(records: &mut Records, mut message: Value, fault: Option<Fault>)
     Json(answer).into_response()
 }
 
+fn change_message(
+    records: &mut Records,
+    method: &str,
+    change: &Value,
+    fault: Option<Fault>,
+) -> Response {
+    let is_meant =
+        |message: &Value| message["ts"] == change["ts"] && message["channel"] == change["channel"];
+    let Some(index) = records.messages.iter().position(is_meant) else {
+        return Json(json!({"ok": false, "error": "message_not_found"})).into_response();
+    };
+    match method {
+        _ if matches!(fault, Some(Fault::Forget)) => {}
+        "chat.delete" => drop(records.messages.remove(index)),
+        _ => change
+            .as_object()
+            .unwrap()
+            .iter()
+            .for_each(|(name, value)| records.messages[index][name] = value.clone()),
+    }
+    Json(json!({"ok": true, "ts": change["ts"]})).into_response()
+}
+
 /// Newest first, two to a page.
 fn history(records: &mut Records, form: &HashMap<String, String>, thread: Option<&str>) -> Value {
     records.history_reads += 1;
@@ -233,7 +267,7 @@ fn history(records: &mut Records, form: &HashMap<String, String>, thread: Option
     };
     let matching = records.messages.iter().rev().filter(|message| {
         message["channel"] == form["channel"]
-            && message["thread_ts"].as_str() == thread
+            && (message["thread_ts"].as_str() == thread || message["ts"].as_str() == thread)
             && within(message["ts"].as_str().unwrap())
     });
     let start = form
@@ -257,6 +291,7 @@ fn as_stored(message: &Value, with_metadata: bool) -> Value {
     let escaped = message["text"]
         .as_str()
         .unwrap_or_default()
+        .replace("&amp;", "&")
         .replace('&', "&amp;")
         .replace('🎉', ":tada:");
     let linked = escaped.split(' ').map(|word| {

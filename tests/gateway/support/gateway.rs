@@ -121,6 +121,24 @@ impl Site {
         self.try_run(arguments).unwrap()
     }
 
+    /// Puts another config in force on the running nodes.
+    pub fn reload(&self, config: &str) {
+        fs::write(self.path("pubgate.toml"), config).unwrap();
+        self.run(&["reload"]);
+    }
+
+    pub fn config(&self) -> String {
+        fs::read_to_string(self.path("pubgate.toml")).unwrap()
+    }
+
+    /// Sets up the person's authenticator app anew, and gives its code.
+    pub fn one_time_code(&self, name: &str) -> String {
+        totp_rs::Totp::from_url(self.run(&["user", "totp", name]))
+            .unwrap()
+            .generate_current()
+            .to_string()
+    }
+
     pub async fn start(&self) -> Gateway {
         self.try_start(&[]).await.unwrap()
     }
@@ -205,8 +223,12 @@ impl Gateway {
     }
 
     pub fn person(&self, name: &str, role: &str) -> Client {
+        self.person_with(name, &["--role", role])
+    }
+
+    pub fn person_with(&self, name: &str, options: &[&str]) -> Client {
         self.site
-            .run(&["user", "add", name, "--role", role, "--password-stdin"]);
+            .run(&[&["user", "add", name, "--password-stdin"], options].concat());
         Client::new(
             &self.url,
             &self.site.run(&["token", "create", "--user", name]),

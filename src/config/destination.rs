@@ -1,0 +1,72 @@
+//! `[destinations.NAME]`: the keys that every kind takes.
+
+use std::num::NonZeroU32;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::tenant::default_tenant;
+use super::{Country, PolicyConfig, errors};
+
+#[derive(Debug, Deserialize, Serialize)]
+pub struct DestinationConfig {
+    pub kind: String,
+    #[serde(default = "default_tenant")]
+    pub tenant: String,
+    #[serde(default)]
+    pub audience: Audience,
+    /// Where the recipient is.
+    pub country: Option<Country>,
+    pub owner: Option<String>,
+    /// The only people who may decide its drafts.
+    pub reviewers: Option<Vec<String>>,
+    #[serde(default)]
+    pub shadow: bool,
+    #[serde(default, skip_serializing)]
+    pub budget: DestinationBudget,
+    pub timeout_seconds: Option<NonZeroU32>,
+    #[serde(default)]
+    pub policy: PolicyConfig,
+    /// The remaining keys, which only the destination's kind can judge.
+    #[serde(flatten)]
+    settings: toml::Table,
+}
+
+impl DestinationConfig {
+    /// The keys particular to this destination's kind.
+    pub fn settings<T: DeserializeOwned>(&self) -> anyhow::Result<T> {
+        serde_path_to_error::deserialize(self.settings.clone()).map_err(|e| errors::of_kind(&e))
+    }
+}
+
+/// For all agents together.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct DestinationBudget {
+    pub drafts_per_hour: Option<u32>,
+    pub bytes_per_hour: Option<u64>,
+    pub held: Option<u32>,
+}
+
+/// Who can see what a destination or channel receives, from the fewest to the most.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Deserialize,
+    Serialize,
+    strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Audience {
+    Internal,
+    External,
+    #[default]
+    Public,
+}

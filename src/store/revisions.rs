@@ -1,0 +1,96 @@
+//! Changing a draft before it leaves: revising, reopening and cancelling it.
+
+use serde_json::json;
+
+use super::events::NewEvent;
+use super::switches::hold_back_revocations;
+use super::verdicts::HOLD;
+use super::{Actor, Decided, Draft, Result, Sealed, Store};
+use crate::config::Operation;
+use crate::draft::{Action, DraftId, State, TokenId};
+use crate::policy::Reason;
+
+pub struct NewRevision<'a> {
+    /// As its author read it.
+    pub draft: &'a Draft,
+    pub author: Actor,
+    /// Set if an agent revises it: its scopes count from now on.
+    pub token: Option<TokenId>,
+    pub action: &'a Action,
+    pub operation: Operation,
+    pub carried: Option<Reason>,
+}
+
+impl Store {
+    /// Makes the draft `received` again, with no verdict and no approval.
+    pub async fn revise(&self, new: NewRevision<'_>) -> Result<Decided> {
+        let NewRevision { draft, action, .. } = new;
+        let mut transaction = self.pool.begin().await?;
+        hold_back_revocations(&mut transaction).await?;
+        let revised = sqlx::query(
+            "WITH revised AS (
+                UPDATE drafts d SET revision = revision + 1, state = 'received', generation = 0, verdict = NULL, tier = NULL, reasons = '{}',
+                    action_hash = NULL, finished_at = NULL, operation = $5, carried = least($6, carried),
+                    token_id = coalesce($4, token_id), chain = coalesce((SELECT chain FROM tokens WHERE id = $4), chain),
+                    due_at = greatest($7, now()), deadline = $8, expires_at = least($8, now() + $9)
+                WHERE id = $1 AND revision = $2 AND state = $3
+                  AND NOT EXISTS (SELECT FROM tokens WHERE id IN (d.token_id, $11) AND revoked_at IS NOT NULL)
+                RETURNING id, revision)
+             INSERT INTO revisions (draft_id, revision, sealed_action) SELECT id, revision, $10 FROM revised",
+        )
+        .bind(draft.id)
+        .bind(draft.revision)
+        .bind(draft.state)
+        .bind(new.token)
+        .bind(new.operation)
+        .bind(new.carried)
+        .bind(action.publish_at)
+        .bind(action.expires_at)
+        .bind(HOLD)
+        .bind(self.seal(Sealed::Action, draft.id.0, action))
+        .bind(new.author.token);
+        if revised.execute(&mut *transaction).await?.rows_affected() == 0 {
+            return Ok(Decided::Overtaken);
+        }
+        sqlx::query("UPDATE decisions SET stands = false WHERE draft_id = $1")
+            .bind(draft.id)
+            .execute(&mut *transaction)
+            .await?;
+        let kind = if draft.state == State::Expired {
+            "draft.reopened"
+        } else {
+            "draft.revised"
+        };
+        NewEvent::by(
+            Some(new.author),
+            &draft.tenant,
+            kind,
+            json!({"revision": draft.revision + 1}),
+        )
+        .on(draft.id, draft.action_hash)
+        .write(&mut *transaction)
+        .await?;
+        transaction.commit().await?;
+        Ok(Decided::Recorded)
+    }
+
+    /// Works until the draft leaves.
+    pub async fn cancel(&self, actor: Actor, id: DraftId) -> Result<Decided> {
+        let mut transaction = self.pool.begin().await?;
+        let cancelled: Option<(String, _)> = sqlx::query_as(
+            "UPDATE drafts SET state = 'cancelled', finished_at = now(), check_at = NULL WHERE id = $1 AND state <= 'cleared' RETURNING tenant, action_hash",
+        )
+        .bind(id)
+        .fetch_optional(&mut *transaction)
+        .await?;
+        let Some((tenant, action_hash)) = cancelled else {
+            return Ok(Decided::Overtaken);
+        };
+        NewEvent::by(Some(actor), &tenant, "draft.cancelled", json!({}))
+            .on(id, action_hash)
+            .write(&mut *transaction)
+            .await?;
+        transaction.commit().await?;
+        Ok(Decided::Recorded)
+    }
+}
