@@ -4,11 +4,14 @@
 mod features;
 #[path = "../../src/scan/names/lexicon.rs"]
 mod lexicon;
+#[path = "../../src/scan/names/spelling.rs"]
+mod spelling;
 #[path = "../../src/scan/names/tagger.rs"]
 mod tagger;
 #[path = "../../src/scan/names/token.rs"]
 mod token;
 
+mod letters;
 mod network;
 mod random;
 mod texts;
@@ -18,7 +21,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use self::features::REACH;
-use self::lexicon::{Entry, Lexicon, OFFSETS, SLOTS};
+use self::lexicon::{Entry, Lexicon, MAX_PROBES, OFFSETS, SLOTS};
 use self::network::{Example, Network};
 use self::tagger::Tagger;
 use self::texts::Text;
@@ -39,7 +42,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         .map(parse_word)
         .collect::<Result<Vec<_>, _>>()?;
     let slots = table(&words);
-    let lexicon = Lexicon(&slots);
+    let lexicon = Lexicon {
+        slots: &slots,
+        spelling: &letters::train(&words),
+    };
 
     let written = texts::written(&words)?;
     let mut sets = Vec::new();
@@ -70,7 +76,8 @@ fn train<'t>(texts: impl Iterator<Item = &'t Text>, lexicon: Lexicon) -> Vec<u8>
         });
     }
     [
-        lexicon.0.as_flattened(),
+        lexicon.slots.as_flattened(),
+        lexicon.spelling,
         &Network::train(&mut examples).to_bytes(),
     ]
     .concat()
@@ -88,8 +95,15 @@ fn parse_word(line: &str) -> Result<(&str, Entry), Box<dyn Error>> {
 fn table(words: &[(&str, Entry)]) -> Vec<[u8; 8]> {
     let mut slots = vec![[0; 8]; SLOTS];
     for (word, entry) in words {
-        let place =
-            Lexicon(&slots).probe(lexicon::hash(word), word.starts_with(char::is_uppercase));
+        let lexicon = Lexicon {
+            slots: &slots,
+            spelling: &[],
+        };
+        let place = lexicon.probe(
+            lexicon::hash(word),
+            word.starts_with(char::is_uppercase),
+            MAX_PROBES,
+        );
         // Words come from common to rare, so it is a rare one that finds no room.
         if let Some((slot, check)) = place.filter(|&(slot, _)| slots[slot] == [0; 8]) {
             slots[slot] = (check | entry.0).to_le_bytes();

@@ -8,12 +8,16 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::lexicon::{Entry, Field, LISTED_GIVEN, LISTED_SURNAME};
+use crate::lexicon::{Entry, Field, LISTED_GIVEN, LISTED_SURNAME, PERSON};
 use crate::random::Random;
 
-const SENTENCES: &str = "models/names/sentences.txt";
-/// How often each sentence is filled.
-const FILLINGS: usize = 16;
+/// The files of sentences, and how often each of their lines is filled.
+const SENTENCES: [(&str, usize); 2] = [
+    ("models/names/sentences.txt", 12),
+    ("models/names/prose.txt", 20),
+];
+const PLACE: u64 = 2;
+const THING: u64 = 3;
 
 #[derive(Default)]
 pub struct Text {
@@ -48,13 +52,17 @@ pub fn read(path: &Path) -> Result<Vec<Text>, Box<dyn Error>> {
 }
 
 pub fn written(words: &[(&str, Entry)]) -> Result<Vec<Text>, Box<dyn Error>> {
-    let file = fs::read_to_string(SENTENCES).map_err(|error| format!("{SENTENCES}: {error}"))?;
+    let mut files = Vec::new();
+    for (path, fillings) in SENTENCES {
+        let file = fs::read_to_string(path).map_err(|error| format!("{path}: {error}"))?;
+        files.push((file, fillings));
+    }
+    let lines = files
+        .iter()
+        .flat_map(|(file, fillings)| file.lines().zip(std::iter::repeat(*fillings)));
     let mut filler = Filler::new(words);
     let mut texts = Vec::new();
-    for line in file
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-    {
+    for (line, fillings) in lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#')) {
         if let Some((gap, list)) = line.split_once(" = ") {
             filler
                 .lists
@@ -63,12 +71,21 @@ pub fn written(words: &[(&str, Entry)]) -> Result<Vec<Text>, Box<dyn Error>> {
                 .extend(list.split(", "));
             continue;
         }
-        let fillings = if line.contains('{') { FILLINGS } else { 3 };
+        let fillings = if line.contains('{') { fillings } else { 3 };
         for _ in 0..fillings {
             texts.push(filler.fill(&line.replace("\\n", "\n"))?);
         }
     }
     Ok(texts)
+}
+
+fn genitive(name: String) -> String {
+    let ending = if name.ends_with(['s', 'x', 'z']) {
+        "'"
+    } else {
+        "s"
+    };
+    name + ending
 }
 
 struct Filler<'w> {
@@ -88,7 +105,27 @@ impl<'w> Filler<'w> {
         let is_unlisted = |entry: Entry| entry.get(Field::Listed) == 0;
         let is_thing =
             |entry: Entry| is_unlisted(entry) && (1..=5).contains(&entry.get(Field::Person));
+        let refers_to = |entry: Entry, what| entry.get(Field::Referent) == what;
         let lists = [
+            ("famous", list(&|e| refers_to(e, PERSON))),
+            (
+                "known place",
+                list(&|e| refers_to(e, PLACE) && e.get(Field::Rarity) <= 5),
+            ),
+            ("known thing", list(&|e| refers_to(e, THING))),
+            (
+                "likely person",
+                list(&|e| is_unlisted(e) && refers_to(e, 0) && e.get(Field::Person) >= 11),
+            ),
+            (
+                "likely place",
+                list(&|e| {
+                    is_unlisted(e)
+                        && refers_to(e, 0)
+                        && e.get(Field::Place) >= 10
+                        && e.get(Field::Person) <= 10
+                }),
+            ),
             (
                 "common given",
                 list(&|e| e.is_listed(LISTED_GIVEN) && is_common(e) && e.get(Field::Given) >= 10),
@@ -148,11 +185,19 @@ impl<'w> Filler<'w> {
                 "full" => self.full_name(),
                 "given" | "Given" => self.given(),
                 "surname" | "Surname" => self.surname(),
+                "person" => self.person(),
+                "person's" => genitive(self.person()),
+                "land" | "city" => self.pick_among(&["known place", "likely place", "place"]),
+                "land's" => genitive(self.pick_among(&["known place", "place"])),
+                "brand" => self.pick_among(&["known thing", "known thing", "firm", "rare word"]),
                 "compound" => self.pick("word") + &self.pick("word").to_lowercase(),
                 _ if self.lists.contains_key(gap) => self.pick(gap),
                 _ => return Err(format!("no list for the gap {gap}")),
             };
-            if matches!(gap, "full" | "given" | "surname" | "noble") {
+            if matches!(
+                gap,
+                "full" | "given" | "surname" | "noble" | "person" | "person's"
+            ) {
                 text.names.push(start..text.text.len());
             }
             rest = after;
@@ -177,15 +222,29 @@ impl<'w> Filler<'w> {
                 self.pick("plain given"),
                 self.pick("common surname")
             ),
+            15..=17 => format!("{} {surname}", self.invented("any given")),
+            18 => format!("{} {surname}", self.pick("likely person")),
+            19 => format!("{} {}", self.pick("any given"), self.pick("likely person")),
             8..=10 => format!("{given} {}", self.pick("plain surname")),
             _ => format!("{given} {surname}"),
         }
     }
 
     fn given(&mut self) -> String {
-        let list = self
-            .random
-            .pick(&["common given", "common given", "any given"]);
+        self.pick_among(&["common given", "common given", "any given"])
+    }
+
+    fn person(&mut self) -> String {
+        match self.random.below(10) {
+            0 | 1 => self.pick("famous"),
+            2..=4 => self.pick("likely person"),
+            5 => self.given(),
+            _ => self.surname(),
+        }
+    }
+
+    fn pick_among(&mut self, lists: &[&str]) -> String {
+        let list = self.random.pick(lists);
         self.pick(list)
     }
 
@@ -197,15 +256,15 @@ impl<'w> Filler<'w> {
             "unlisted surname",
             "new",
         ]) {
-            // Many real surnames are in no lexicon.
-            "new" => self
-                .pick("common surname")
-                .chars()
-                .take(4)
-                .chain(self.pick("any surname").to_lowercase().chars().skip(2))
-                .collect(),
+            "new" => self.invented("any surname"),
             list => self.pick(list),
         }
+    }
+
+    /// Many real names are in no lexicon.
+    fn invented(&mut self, list: &str) -> String {
+        let (start, end) = (self.pick(list), self.pick(list).to_lowercase());
+        start.chars().take(4).chain(end.chars().skip(2)).collect()
     }
 
     fn pick(&mut self, list: &str) -> String {

@@ -1,11 +1,46 @@
-//! The words around a name that settle what it is: titles, particles, legal forms.
+//! The words in and around a name that settle what it is: titles, offices, particles.
 
-use std::sync::LazyLock;
-
-use rustc_hash::FxHashSet;
-
-use super::lexicon::{hash, mix};
+use super::lexicon::{Field, hash};
 use super::token::{Shape, Token};
+use super::words::{Words, words};
+
+/// What someone is addressed as, in place of a surname: `Herr Bürgermeister`. Common surnames such
+/// as `Richter` and `Meister` do not belong here.
+static OFFICES: Words = words!(
+    "Bürgermeister Bürgermeisterin Landrat Landrätin Stadtrat Stadträtin Gemeinderat Gemeinderätin
+    Bundesrat Bundesrätin Nationalrat Nationalrätin Ständerat Ständerätin Regierungsrat
+    Regierungsrätin Kantonsrat Kantonsrätin Landesrat Landesrätin Kommerzialrat Hofrätin Studienrat
+    Landeshauptmann Landeshauptfrau Landammann Kanzlerin Vorsitzende Vorsitzender Vorsitzenden
+    Abgeordnete Abgeordneter Abgeordneten Botschafter Botschafterin Konsul Senatorin Dekan Dekanin
+    Rektor Rektorin Pfarrer Pfarrerin Pastorin Richterin Kommissar Kommissarin Inspektor Lehrer
+    Lehrerin Nachbar Nachbarin Vorstand Chef Chefin Leiter Leiterin Leitung Magister Magistra
+    Ingenieur Architekt Architektin Apothekerin Doktorin Oberst General Kapitän Wachtmeister Anwalt
+    Anwältin Präsidenten Primar Mayor Speaker Chairman Chair Secretary Ambassador Governor
+    -bürgermeister -bürgermeisterin -minister -ministerin -präsident -präsidentin -präsidenten
+    -kanzler -kanzlerin -direktor -direktorin -sekretär -sekretärin -vorsitzende -vorsitzender
+    -abgeordnete -abgeordneter -anwalt -anwältin -kommissar -kommissarin -leiterin -rätin -arzt
+    -ärztin -vorsteher -vorsteherin -berater -beraterin -beauftragte -beauftragter Abteilungsleiter
+    Schulleiter Amtsleiter Teamleiter Projektleiter Filialleiter"
+);
+static FEMININE: Words = words!("-erin -istin -entin -antin -orin -eurin -ärin -login");
+/// A name follows these, at most after a colon.
+pub static INTRODUCERS: Words = words!(
+    "Name Kontakt Ansprechpartner Ansprechpartnerin Ansprechperson Kunde Kundin Kollege Kollegin
+    Mitarbeiter Mitarbeiterin Bewerber Bewerberin Patient Patientin Absender Empfänger Bearbeiter
+    Autor Autorin Inhaber Inhaberin heißt heisst namens Liebe Lieber contact customer colleague
+    candidate employee author assignee dear cc"
+);
+/// First names whose word vectors say nothing of that.
+pub static EVERYDAY_GIVEN: Words = words!(
+    "Beat Bill Can Ernst Grace Grant Heide Hope Mark Pat Rob Rose Sue Summer Urban Will Wolf"
+);
+/// With these, a compound is still about its person: `Merkel-Vertraute`, unlike `Gauß-Filter`.
+pub static CIRCLES: Words = words!(
+    "Regierung Administration Ära Anhänger Anhängern Gegner Gegnern Kritiker Vertraute Vertrauter
+    Vertrauten Berater Beraterin Sprecher Sprecherin Nachfolger Nachfolgerin Lager Kampagne Familie
+    Clan Wähler Unterstützer Biograf Biografie Rede Besuch Interview Sohn Tochter Witwe Regime"
+);
+static PREFIXES: Words = words!("Mc Mac De Di Da Du Del Des La Le Lo Van Von Fitz Al El St");
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Title {
@@ -118,77 +153,6 @@ pub fn is_particle(word: &str) -> bool {
     )
 }
 
-/// Whether the words before this one name a firm, a building or a street.
-pub fn is_institution(word: &str) -> bool {
-    matches!(
-        word.rsplit('-').next().unwrap_or(word),
-        "GmbH"
-            | "gGmbH"
-            | "GesmbH"
-            | "AG"
-            | "KG"
-            | "KGaA"
-            | "OHG"
-            | "GbR"
-            | "UG"
-            | "SE"
-            | "Ltd"
-            | "Inc"
-            | "LLC"
-            | "LLP"
-            | "plc"
-            | "Corp"
-            | "Corporation"
-            | "Holding"
-            | "Group"
-            | "Stiftung"
-            | "Foundation"
-            | "Institut"
-            | "Institute"
-            | "Universität"
-            | "University"
-            | "College"
-            | "School"
-            | "Schule"
-            | "Gymnasium"
-            | "Klinikum"
-            | "Hospital"
-            | "Museum"
-            | "Airport"
-            | "Saal"
-            | "Stadion"
-            | "Stadium"
-            | "Center"
-            | "Centre"
-            | "Zentrum"
-            | "Award"
-            | "Prize"
-            | "Straße"
-            | "Strasse"
-            | "Str"
-            | "Allee"
-            | "Gasse"
-            | "Street"
-            | "Road"
-            | "Avenue"
-            | "Boulevard"
-            | "Square"
-    )
-}
-
-/// Whether the name after this word is that of a venue or a saint.
-pub fn is_venue(word: &str) -> bool {
-    matches!(
-        word,
-        "Hotel" | "Raum" | "Konferenzraum" | "Saal" | "Schloss" | "Flughafen" | "Sankt" | "San"
-    )
-}
-
-/// Whether this word makes a street of the name before it, if a house number follows.
-pub fn is_street(word: &str) -> bool {
-    matches!(word, "Platz" | "Weg" | "Ring" | "Damm" | "Ufer")
-}
-
 /// Whether this word stands where a form or a template leaves room for a surname.
 pub fn is_placeholder(word: &str) -> bool {
     matches!(
@@ -205,19 +169,27 @@ pub fn is_placeholder(word: &str) -> bool {
     )
 }
 
-pub const NAMESAKE_LIST: &str = include_str!("namesakes.txt");
+/// Whether a word says what someone does, and is not their name.
+pub fn is_office(token: &Token) -> bool {
+    let is_noun = (1..=6).contains(&token.entry.get(Field::Person));
+    OFFICES.has(token) || is_noun && FEMININE.has(token)
+}
 
-/// The lines of `namesakes.txt`, each as one hash.
-static NAMESAKES: LazyLock<FxHashSet<u64>> = LazyLock::new(|| {
-    let lines = NAMESAKE_LIST.lines();
-    lines
-        .filter(|line| !line.starts_with('#'))
-        .map(|line| line.split(' ').map(hash).fold(0, mix))
-        .collect()
-});
+/// `PagerDuty`, `AccountKey`, but not `McKay`, `MUeller` or `Hans-Peter`.
+pub fn is_identifier(token: &Token) -> bool {
+    let inner_capital = || {
+        token
+            .text
+            .char_indices()
+            .skip(2)
+            .find(|(_, c)| c.is_uppercase())
+    };
+    token.shape == Shape::Mixed
+        && !token.text.contains(['-', '\'', '’'])
+        && inner_capital().is_some_and(|(at, _)| !PREFIXES.has_hash(hash(&token.text[..at])))
+}
 
-/// Whether these words are a known brand or figure that only looks like a person.
-pub fn is_namesake(words: &[Token]) -> bool {
-    let words = words.iter().filter(|word| word.shape != Shape::Sign);
-    NAMESAKES.contains(&words.map(|word| word.hash).fold(0, mix))
+/// The number of a ruler or a pope.
+pub fn is_numeral(word: &str) -> bool {
+    (2..=5).contains(&word.len()) && word.bytes().all(|letter| b"IVX".contains(&letter))
 }

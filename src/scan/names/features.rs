@@ -1,6 +1,7 @@
 //! What the tagger sees of a word and its neighbours. The trainer shares this file.
 
-use super::lexicon::{Field, Lexicon, hash, mix};
+use super::lexicon::{Field, Lexicon, PERSON, hash, mix};
+use super::spelling;
 use super::token::{Shape, Token};
 
 /// How many tokens on each side count.
@@ -11,15 +12,18 @@ pub const ROWS: usize = 1 << 15;
 pub const WIDTH: usize = 16;
 /// A stored weight is this many times the real one.
 pub const SCALE: f32 = 128.0;
+/// The bytes in the longest last part of a compound that is looked for.
+const MAX_HEAD: usize = 12;
 
 /// Whether the tagger is asked about a token at all. Most German nouns stop here.
 pub fn is_candidate(before: &Token, token: &Token) -> bool {
     let may_be_name = |token: &Token, least| {
         let person = token.entry.get(Field::Person);
-        token.has_capital()
-            && (person == 0 || person >= least || token.entry.get(Field::Listed) != 0)
+        let is_listed =
+            || token.entry.get(Field::Listed) != 0 || token.entry.get(Field::Referent) == PERSON;
+        token.has_capital() && (person == 0 || person >= least || is_listed())
     };
-    may_be_name(token, 5) || token.has_capital() && may_be_name(before, 9)
+    may_be_name(token, 4) || token.has_capital() && may_be_name(before, 9)
 }
 
 /// Calls `row` for each feature of `tokens[at]`, which needs [`REACH`] tokens on each side.
@@ -36,7 +40,7 @@ pub fn each(lexicon: Lexicon, tokens: &[Token], at: usize, mut row: impl FnMut(u
         // Learning rare words by heart would only crowd the table.
         let is_common = match field(Field::Rarity) {
             0 => !token.has_capital() && token.shape != Shape::Lower,
-            rarity => rarity <= 4,
+            rarity => rarity <= 3,
         };
         if distance < REACH && is_common {
             feature(1, token.hash);
@@ -56,6 +60,7 @@ pub fn each(lexicon: Lexicon, tokens: &[Token], at: usize, mut row: impl FnMut(u
             feature(8, field(Field::Place));
             feature(9, field(Field::Listed) << 8 | field(Field::Rarity));
             feature(10, field(Field::LowerCaseUse));
+            feature(26, field(Field::Referent));
             if let Some(lead) = token.lead {
                 feature(
                     15,
@@ -82,19 +87,31 @@ pub fn each(lexicon: Lexicon, tokens: &[Token], at: usize, mut row: impl FnMut(u
             feature(11, hash(last(0)));
             feature(12, hash(last(1)));
             feature(13, word.len().min(16) as u64);
-            if field(Field::Person) == 0 {
+            if field(Field::Person) == 0 || field(Field::Rarity) >= 5 {
                 feature(14, hash(last(2)));
                 feature(17, hash(last(3)));
+            }
+            if person == 0 || field(Field::Rarity) >= 5 {
+                let step = (spelling::odds(lexicon.spelling, word) + 7.0).clamp(0.0, 11.0) as u64;
+                // Steps overlap, so that each learns from its neighbours' examples.
+                let is_known = u64::from(person > 0) << 8;
+                feature(29, is_known | step);
+                feature(30, is_known | step >> 1);
+                feature(31, is_known | step.div_ceil(2));
             }
             // A rare word is often a compound, and its end says what it is: `Früh|dienst`.
             if matches!(field(Field::Rarity), 0 | 5..) {
                 let ends = word.char_indices().skip(3).map(|(at, _)| &word[at..]);
                 let head = ends
                     .take_while(|end| end.len() >= 4)
-                    .map(|end| (end.len(), lexicon.get(hash(end), true)))
-                    .find(|(_, head)| (1..=4).contains(&head.get(Field::Rarity)));
+                    .filter(|end| end.len() <= MAX_HEAD)
+                    .find_map(|end| Some((end.len(), lexicon.get_common(hash(end))?)));
                 if let Some((length, head)) = head {
                     feature(18, head.get(Field::Person) >> 1 << 8 | length.min(7) as u64);
+                    feature(
+                        28,
+                        head.get(Field::Surname) >> 1 << 8 | head.get(Field::Listed),
+                    );
                     feature(19, head.get(Field::GermanCluster) >> 4);
                 }
             }
@@ -103,6 +120,7 @@ pub fn each(lexicon: Lexicon, tokens: &[Token], at: usize, mut row: impl FnMut(u
                 let stem = lexicon.get(hash(stem), true);
                 feature(20, stem.get(Field::Person));
                 feature(21, stem.get(Field::Place));
+                feature(27, stem.get(Field::Referent));
             }
         }
     }

@@ -16,15 +16,19 @@ pub enum Field {
     LowerCaseUse,
     /// [`LISTED_GIVEN`] and [`LISTED_SURNAME`].
     Listed,
+    /// What a well-known name stands for: [`PERSON`], 2 for a place, 3 for a firm or a thing.
+    Referent,
 }
 
 pub const LISTED_GIVEN: u64 = 1;
 pub const LISTED_SURNAME: u64 = 2;
+pub const PERSON: u64 = 1;
 
 /// The first bit of each field, and of the bits of the key that tell entries apart.
-pub const OFFSETS: [u32; 10] = [0, 10, 20, 24, 28, 32, 36, 39, 42, 44];
+pub const OFFSETS: [u32; 11] = [0, 10, 20, 24, 28, 32, 36, 39, 42, 44, 46];
+const CHECK: u32 = OFFSETS[10];
 pub const SLOTS: usize = 670_000;
-const MAX_PROBES: usize = 64;
+pub const MAX_PROBES: usize = 64;
 
 /// A word's fields, packed.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -45,43 +49,61 @@ impl Entry {
     }
 }
 
-/// Little-endian entries, with linear probing. Common words were put in first.
 #[derive(Clone, Copy)]
-pub struct Lexicon<'m>(pub &'m [[u8; 8]]);
+pub struct Lexicon<'m> {
+    /// Little-endian entries, with linear probing. Common words were put in first.
+    pub slots: &'m [[u8; 8]],
+    /// The weights that [`super::spelling`] reads.
+    pub spelling: &'m [u8],
+}
 
 impl Lexicon<'_> {
     pub fn get(self, word: u64, capitalised: bool) -> Entry {
-        self.probe(word, capitalised).map_or(Entry(0), |(slot, _)| {
-            Entry(u64::from_le_bytes(self.0[slot]))
-        })
+        self.probe(word, capitalised, MAX_PROBES)
+            .map_or(Entry(0), |(slot, _)| {
+                Entry(u64::from_le_bytes(self.slots[slot]))
+            })
+    }
+
+    /// A capitalised word, if it is common. Those are found at once, so a miss costs little.
+    pub fn get_common(self, word: u64) -> Option<Entry> {
+        let (slot, _) = self.probe(word, true, 4)?;
+        let entry = Entry(u64::from_le_bytes(self.slots[slot]));
+        (1..=4).contains(&entry.get(Field::Rarity)).then_some(entry)
     }
 
     /// The slot that a word has or would get, and the check bits of its entry.
-    pub fn probe(self, word: u64, capitalised: bool) -> Option<(usize, u64)> {
+    pub fn probe(self, word: u64, capitalised: bool, limit: usize) -> Option<(usize, u64)> {
         let key = mix(word, u64::from(capitalised));
-        let check = key >> OFFSETS[9];
+        let check = key >> CHECK;
         let first = ((u64::from(key as u32) * SLOTS as u64) >> 32) as usize;
         let offset = self
-            .0
+            .slots
             .get(first..)?
             .iter()
-            .take(MAX_PROBES)
+            .take(limit)
             .position(|slot| {
                 let entry = u64::from_le_bytes(*slot);
-                entry == 0 || entry >> OFFSETS[9] == check
+                entry == 0 || entry >> CHECK == check
             })?;
-        Some((first + offset, check << OFFSETS[9]))
+        Some((first + offset, check << CHECK))
     }
 }
 
 /// The hash of a word, whatever its case.
+#[inline]
 pub fn hash(word: &str) -> u64 {
     let step = |state: u64, letter: char| {
         (state.rotate_left(5) ^ u64::from(letter)).wrapping_mul(0x517c_c1b7_2722_0a95)
     };
+    if word.is_ascii() {
+        let letters = word.bytes().map(|byte| byte.to_ascii_lowercase().into());
+        return letters.fold(1, step);
+    }
     word.chars().fold(1, |state, letter| match letter {
-        '’' => step(state, '\''),
         _ if letter.is_ascii() => step(state, letter.to_ascii_lowercase()),
+        'ß'..='ÿ' => step(state, letter),
+        '’' => step(state, '\''),
         _ => letter.to_lowercase().fold(state, step),
     })
 }

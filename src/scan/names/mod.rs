@@ -1,16 +1,21 @@
 //! Finds the names of people with a small embedded model. See `docs/names.md`.
 
+mod context;
 mod cues;
 mod features;
 mod lexicon;
+mod namesake;
 mod reader;
+mod roster;
+mod spelling;
 mod tagger;
 #[cfg(test)]
 mod tests;
 mod token;
+mod words;
 
-pub use self::cues::NAMESAKE_LIST;
-use self::reader::{MARGIN, Reader};
+pub use self::namesake::NAMESAKE_LIST;
+use self::reader::{MARGIN, Name, Reader};
 use self::tagger::Tagger;
 use self::token::{Token, Tokens};
 use super::finding::{Class, Level};
@@ -35,33 +40,45 @@ const BATCH: usize = 512;
 
 pub fn detect(text: &str, hits: &mut Vec<Hit>) {
     let padding = || std::iter::repeat_n(Token::default(), MARGIN);
-    let mut source = Tokens::new(text, TAGGER.lexicon).chain(padding());
-    let mut tokens = Vec::with_capacity(BATCH.min(text.len() + 2 * MARGIN));
+    let mut source = Tokens::new(text, TAGGER.lexicon);
+    let mut tokens = Vec::with_capacity(BATCH.min(text.len() + MARGIN) + MARGIN);
     tokens.extend(padding());
+    // The offset of the next entry in a list of people, which may be in the next batch.
+    let mut entry = None;
     loop {
         tokens.extend(source.by_ref().take(BATCH - tokens.len()));
-        let reader = Reader {
-            tagger: TAGGER,
-            tokens: &tokens,
-        };
+        let is_last = tokens.len() < BATCH;
+        if is_last {
+            tokens.extend(padding());
+        }
+        let reader = Reader::new(TAGGER, &tokens);
         let mut at = MARGIN;
         while at + MARGIN < tokens.len() {
-            let Some(name) = reader.name_at(at) else {
+            let mut name = reader.name_at(at);
+            if entry == Some(tokens[at].start) && tokens[at].is_word() {
+                entry = reader.next_entry(at).map(|next| tokens[next].start);
+                if !name.as_ref().is_some_and(|name| name.identifies)
+                    && reader.is_listed_surname(at)
+                {
+                    name = Some(Name {
+                        tokens: at..at + 1,
+                        identifies: true,
+                    });
+                }
+            } else if let Some(first) = reader.roster_after(at) {
+                entry = Some(tokens[first].start);
+            }
+            let Some(name) = name else {
                 at += 1;
                 continue;
             };
             at = name.tokens.end;
-            if !reader.is_namesake(&name) {
-                let level = if name.identifies {
-                    Level::Certain
-                } else {
-                    Level::Noted
-                };
+            if let Some(level) = reader.level(&name) {
                 let (first, last) = (&tokens[name.tokens.start], &tokens[at - 1]);
                 hits.push(PERSON.at(first.start..last.start + last.text.len(), level));
             }
         }
-        if tokens.len() < BATCH {
+        if is_last {
             return;
         }
         tokens.drain(..at - MARGIN);

@@ -1,9 +1,11 @@
 //! The network that says whether a word is part of a name.
 //!
-//! A model is the lexicon, a row of `i8` weights for each feature, and the output layer as `f32`.
+//! A model is the lexicon, the weights for spelling, a row of `i8` weights for each feature, and
+//! the output layer as `f32`.
 
 use super::features::{self, ROWS, SCALE, WIDTH};
 use super::lexicon::{Lexicon, SLOTS};
+use super::spelling::GRAMS;
 use super::token::Token;
 
 #[derive(Clone, Copy)]
@@ -15,11 +17,15 @@ pub struct Tagger<'m> {
 
 impl<'m> Tagger<'m> {
     pub const fn new(model: &'m [u8]) -> Self {
-        let (lexicon, weights) = model.split_at(SLOTS * 8);
+        let (slots, weights) = model.split_at(SLOTS * 8);
+        let (spelling, weights) = weights.split_at(GRAMS);
         let (rows, output) = weights.split_at(ROWS * WIDTH);
         assert!(output.len() == WIDTH * 4, "the model has another layout");
         Self {
-            lexicon: Lexicon(lexicon.as_chunks().0),
+            lexicon: Lexicon {
+                slots: slots.as_chunks().0,
+                spelling,
+            },
             rows: rows.as_chunks().0,
             output: output.as_chunks().0,
         }

@@ -55,10 +55,14 @@ impl<'t> Tokens<'t> {
     }
 
     fn char_at(&self, at: usize) -> Option<char> {
-        self.text.get(at..)?.chars().next()
+        match *self.text.as_bytes().get(at)? {
+            byte @ ..0x80 => Some(byte.into()),
+            _ => self.text.get(at..)?.chars().next(),
+        }
     }
 
     /// Moves past the word that starts with `first`.
+    #[inline(always)]
     fn word(&mut self, first: char) -> Shape {
         let (start, bytes) = (self.at, self.text.as_bytes());
         let (mut capitals, mut has_lower, mut is_code) = (0, false, false);
@@ -79,6 +83,8 @@ impl<'t> Tokens<'t> {
                 '_' if next().is_some_and(char::is_alphanumeric) => is_code = true,
                 '-' if next().is_some_and(char::is_alphanumeric) => {}
                 '\'' | '’' if next().is_some_and(char::is_uppercase) => {}
+                '\'' | '’'
+                    if first == 'o' && self.at == start + 1 && next().is_some_and(is_letter) => {}
                 _ if letter.is_uppercase() => capitals += 1_usize,
                 _ if is_letter(letter) => has_lower = true,
                 _ => break,
@@ -95,6 +101,7 @@ impl<'t> Tokens<'t> {
         }
     }
 
+    #[inline(always)]
     fn look_up(&self, token: &mut Token) {
         token.hash = hash(token.text);
         token.entry = self.lexicon.get(token.hash, token.shape != Shape::Lower);
@@ -116,6 +123,7 @@ impl<'t> Tokens<'t> {
 impl<'t> Iterator for Tokens<'t> {
     type Item = Token<'t>;
 
+    #[inline]
     fn next(&mut self) -> Option<Token<'t>> {
         let mut first = self.char_at(self.at)?;
         while first.is_whitespace() && !matches!(first, '\n' | '\t') {
