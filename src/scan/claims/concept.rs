@@ -5,13 +5,21 @@ use std::ops::{BitOr, BitOrAssign};
 pub type Concept = u8;
 
 /// The concepts that the code knows, in the order of their numbers below.
-pub const BUILT_IN: [&str; 5] = ["harmless", "person", "question", "brand", "competitor"];
+pub const BUILT_IN: [&str; 6] = [
+    "harmless",
+    "person",
+    "question",
+    "brand",
+    "competitor",
+    "pronoun",
+];
 /// Words inside such a phrase mean nothing else: "health check", "credit union".
 pub const HARMLESS: Concept = 0;
 pub const PERSON: Concept = 1;
 pub const QUESTION: Concept = 2;
 pub const BRAND: Concept = 3;
 pub const COMPETITOR: Concept = 4;
+pub const PRONOUN: Concept = 5;
 
 #[derive(Clone, Copy, Default)]
 pub struct Concepts([u128; 2]);
@@ -23,6 +31,16 @@ impl Concepts {
 
     pub fn contains(self, concept: Concept) -> bool {
         self.0[usize::from(concept >> 7)] >> (concept & 127) & 1 != 0
+    }
+
+    /// In the order of their numbers.
+    pub fn iter(mut self) -> impl Iterator<Item = Concept> {
+        std::iter::from_fn(move || {
+            let half = self.0.iter().position(|&bits| bits != 0)?;
+            let bit = self.0[half].trailing_zeros();
+            self.0[half] &= self.0[half] - 1;
+            Some((half as Concept) << 7 | bit as Concept)
+        })
     }
 
     pub fn meets(self, other: Self) -> bool {

@@ -9,6 +9,7 @@ use super::KINDS;
 use super::concept::{self, Concept, Concepts};
 use super::lexicon::Lexicon;
 use super::rules::Rule;
+use super::weights::Key;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -24,6 +25,10 @@ pub struct Grammar {
     pub rules: Vec<Rule>,
     /// A sentence with none of these needs no look at the rules.
     pub heads: Concepts,
+    /// The model knows a concept by its name, so that adding one does not shift the others.
+    pub keys: Vec<Key>,
+    #[cfg(test)]
+    pub names: Vec<String>,
 }
 
 impl Grammar {
@@ -45,6 +50,11 @@ impl Grammar {
                     .add(concept, phrase)
                     .ok_or_else(|| format!("`{phrase}` needs a whole word or a longer stem"))?;
             }
+        }
+
+        let mut numbered = vec![String::new(); numbers.len()];
+        for (name, &concept) in &numbers {
+            numbered[usize::from(concept)] = format!("<{name}>");
         }
 
         let mut names: Names = numbers
@@ -73,6 +83,12 @@ impl Grammar {
             lexicon,
             rules,
             heads,
+            keys: numbered
+                .iter()
+                .map(|name| Key::of(name.as_bytes()))
+                .collect(),
+            #[cfg(test)]
+            names: numbered,
         })
     }
 }

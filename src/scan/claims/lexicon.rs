@@ -168,21 +168,22 @@ impl Lexicon {
         }
         for (at, word) in words.list.iter().enumerate() {
             let spelling = words.spelling(word);
-            let mut look_up = |form| {
-                let key = key(form, spelling);
+            let mut look_up = |key| {
                 let (cell, bit) = place_in_filter(key);
                 if self.filter[cell] & bit != 0 {
                     self.tag_filed_under(key, words, at, tags);
                 }
             };
-            look_up(Form::Whole);
+            look_up(key(Form::Whole, spelling));
             if spelling.len() >= AFFIX {
-                look_up(Form::Stem);
-                look_up(Form::Ending);
+                look_up(key(Form::Stem, spelling));
+                look_up(key(Form::Ending, spelling));
             }
         }
     }
 
+    // Kept apart, so that the loop over the words stays small.
+    #[inline(never)]
     fn tag_filed_under(&self, key: u32, words: &Words, at: usize, tags: &mut Vec<Tag>) {
         let mut next = self.index.get(&key).copied();
         while let Some(entry) = next.map(|entry| &self.entries[entry as usize]) {
@@ -233,6 +234,7 @@ impl Lexicon {
         (at < words.list.len()).then_some(at)
     }
 
+    #[inline]
     fn fits(&self, choice: &Choice, words: &Words, at: usize) -> bool {
         let Some(word) = words.list.get(at) else {
             return false;
@@ -240,9 +242,14 @@ impl Lexicon {
         let found = words.spelling(word);
         let wanted = &self.spellings[choice.spelling.clone()];
         match choice.form {
-            Form::Whole => found == wanted,
-            Form::Stem => found.starts_with(wanted),
-            Form::Ending => found.ends_with(wanted),
+            Form::Whole => is_same(found, wanted),
+            Form::Stem => found
+                .get(..wanted.len())
+                .is_some_and(|stem| is_same(stem, wanted)),
+            Form::Ending => found
+                .len()
+                .checked_sub(wanted.len())
+                .is_some_and(|start| is_same(&found[start..], wanted)),
             Form::Number => found[0].is_ascii_digit(),
             Form::Capitalised => word.is_capitalised,
             Form::Any => true,
@@ -262,8 +269,14 @@ impl Choice {
     }
 }
 
-/// A hash of the few bytes that are known of every word that fits. Keys may collide.
+/// Most words differ in their first byte, and a call to `memcmp` costs more than finding that out.
 #[inline]
+fn is_same(found: &[u8], wanted: &[u8]) -> bool {
+    found.len() == wanted.len() && found.iter().zip(wanted).all(|(left, right)| left == right)
+}
+
+/// A hash of the few bytes that are known of every word that fits. Keys may collide.
+#[inline(always)]
 fn key(form: Form, word: &[u8]) -> u32 {
     let pack = |bytes: &[u8]| bytes.iter().fold(0, |sum, &b| sum << 8 | u64::from(b));
     let packed = match (form, word) {

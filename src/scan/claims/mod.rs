@@ -2,33 +2,42 @@
 //! company's name, or a sensitive fact about someone.
 //!
 //! One pass tags each sentence with the concepts of the word lists in `patterns/claims`. The rules
-//! in the same files then combine the concepts in and around the sentence.
+//! in the same files then combine the concepts in and around the sentence. A linear model
+//! scores the sentence too, for wording that no rule knows.
 
 mod concept;
+#[cfg(test)]
+mod export;
 mod grammar;
 mod kinds;
 mod lexicon;
+mod model;
 mod people;
 mod rules;
 #[cfg(test)]
 mod tests;
+mod weights;
 mod words;
 
 use std::mem;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use self::concept::{BRAND, COMPETITOR, Concepts, HARMLESS, PERSON, QUESTION};
+use self::concept::{BRAND, COMPETITOR, Concept, Concepts, HARMLESS, PERSON, PRONOUN, QUESTION};
 use self::grammar::Grammar;
 pub use self::kinds::KINDS;
 use self::lexicon::{Lexicon, Tag};
+use self::model::{CLASSES, Features, Scores};
 use self::people::People;
 use self::rules::Context;
+use self::weights::Key;
 use self::words::Words;
 use super::finding::{Class, Level};
 use super::hit::Hit;
 
+/// The settings of the model, then the word lists and rules.
 pub const SOURCES: &[&str] = &[
+    model::SOURCE,
     include_str!("../../../patterns/claims/common.toml"),
     include_str!("../../../patterns/claims/financial.toml"),
     include_str!("../../../patterns/claims/statements.toml"),
@@ -38,8 +47,11 @@ pub const SOURCES: &[&str] = &[
 /// For how many sentences a heading or a name stays in the reader's mind.
 const PASSAGE: usize = 6;
 
+/// Bounds the pairs of concepts in a sentence that is made of keywords.
+const MOST_CONCEPTS: usize = 32;
+
 static GRAMMAR: LazyLock<Grammar> =
-    LazyLock::new(|| Grammar::load(SOURCES).expect("the built-in rules are valid"));
+    LazyLock::new(|| Grammar::load(&SOURCES[1..]).expect("the built-in rules are valid"));
 
 /// The detector, with the names of a firm's brands and competitors.
 #[derive(Default)]
@@ -49,9 +61,14 @@ pub struct Claims {
 
 #[derive(Default)]
 struct Sentence {
+    words: Words,
     span: Range<usize>,
     tags: Vec<Tag>,
     concepts: Concepts,
+    /// Those of the concepts that the model sees.
+    keys: Vec<Key>,
+    /// None if it is too short to judge.
+    scores: Option<Scores>,
 }
 
 impl Claims {
@@ -66,33 +83,43 @@ impl Claims {
     /// Adds to `hits`, which must already hold the names and e-mail addresses in `text`.
     pub fn detect(&self, text: &str, hits: &mut Vec<Hit>) {
         let people = People::among(hits);
-        let mut words = Words::default();
         let (mut current, mut next) = (Sentence::default(), Sentence::default());
         let mut earlier = [Concepts::default(); PASSAGE];
-        let mut at = 0;
+        let (mut at, mut scores_before) = (0, None);
         loop {
-            at = words.read(text, at);
-            self.tag(&words, &people, &mut next);
+            at = next.words.read(text, at);
+            self.tag(&people, &mut next);
+            next.score();
+            let context = Context {
+                tags: &current.tags,
+                sentence: current.concepts,
+                neighbours: earlier[0] | current.concepts | next.concepts,
+                passage: earlier.iter().fold(current.concepts, |all, &one| all | one),
+            };
+            let known = hits.len();
             if current.concepts.meets(GRAMMAR.heads) {
-                let context = Context {
-                    tags: &current.tags,
-                    sentence: current.concepts,
-                    neighbours: earlier[0] | current.concepts | next.concepts,
-                    passage: earlier.iter().fold(current.concepts, |all, &one| all | one),
-                };
                 judge(text, &current.span, &context, &people, hits);
             }
-            if words.list.is_empty() {
+            let neighbours = [scores_before, next.scores];
+            if let Some(class) = current.scores.and_then(|scores| scores.class(neighbours))
+                && !hits[known..]
+                    .iter()
+                    .any(|hit| makes_needless(hit, CLASSES[class]))
+            {
+                hits.extend(current.guess(class, &context));
+            }
+            if next.words.list.is_empty() {
                 return;
             }
             earlier.copy_within(..PASSAGE - 1, 1);
             earlier[0] = current.concepts;
+            scores_before = current.scores;
             mem::swap(&mut current, &mut next);
         }
     }
 
-    fn tag(&self, words: &Words, people: &People, sentence: &mut Sentence) {
-        let tags = &mut sentence.tags;
+    fn tag(&self, people: &People, sentence: &mut Sentence) {
+        let (words, tags) = (&mut sentence.words, &mut sentence.tags);
         tags.clear();
         GRAMMAR.lexicon.tag(words, tags);
         let harmless = tags.iter().filter(|tag| tag.concept == HARMLESS);
@@ -106,10 +133,62 @@ impl Claims {
         if !people.within(&sentence.span).is_empty() {
             sentence.concepts.insert(PERSON);
         }
+        if sentence.concepts.contains(PERSON) {
+            let roles = tags
+                .iter()
+                .filter(|tag| tag.concept == PERSON)
+                .map(|tag| &tag.span);
+            for span in people.within(&sentence.span).iter().chain(roles) {
+                words.mark_name(span);
+            }
+        }
         if words.is_question {
             sentence.concepts.insert(QUESTION);
         }
     }
+}
+
+impl Sentence {
+    fn score(&mut self) {
+        let concepts = self
+            .concepts
+            .iter()
+            .filter_map(as_feature)
+            .take(MOST_CONCEPTS);
+        self.keys.clear();
+        self.keys
+            .extend(concepts.map(|concept| GRAMMAR.keys[concept]));
+        self.scores = self.features().scores();
+    }
+
+    fn features(&self) -> Features<'_> {
+        Features {
+            words: &self.words,
+            concepts: &self.keys,
+        }
+    }
+
+    /// The finding for a class that only the model sees in the sentence.
+    fn guess(&self, class: usize, context: &Context) -> Option<Hit<'static>> {
+        let kind = self.features().kind(class)?;
+        if kind.class != Class::Personal {
+            return Some(kind.at(self.span.clone(), Level::Doubtful));
+        }
+        let is_about_someone = self.concepts.contains(PERSON)
+            || self.concepts.contains(PRONOUN) && context.passage.contains(PERSON);
+        let span = self.features().telling_words(class)?;
+        is_about_someone.then(|| kind.at(span, Level::Doubtful))
+    }
+}
+
+/// A rule names a claim better than the model does, but says nothing about a fact beside it.
+fn makes_needless(hit: &Hit, guess: Class) -> bool {
+    (hit.class == Class::Personal) == (guess == Class::Personal)
+}
+
+/// The model judges what is said, whoever it is said of.
+fn as_feature(concept: Concept) -> Option<usize> {
+    (![PERSON, BRAND, COMPETITOR].contains(&concept)).then_some(concept.into())
 }
 
 /// A sensitive fact is found word by word. A commitment or statement is its whole sentence.

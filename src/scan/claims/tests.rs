@@ -1,9 +1,11 @@
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use proptest::prelude::*;
 
 use super::grammar::Grammar;
 use super::{Claims, KINDS, SOURCES};
+use crate::scan::Scanner;
 use crate::scan::finding::{Class, Level};
 use crate::scan::hit::{Evidence, Hit};
 
@@ -82,6 +84,81 @@ fn a_fact_is_its_words_without_the_name() {
 fn a_name_is_a_fact_only_about_someone_else() {
     assert!(spans("Frau {Krebs} ruft zurück.").is_empty());
     assert_eq!(spans("{Tom} hat {Parkinson}."), ["Parkinson"]);
+}
+
+#[test]
+fn a_role_identifies_someone() {
+    for (text, fact) in [
+        ("Unser Buchhalter ist im Alkoholentzug.", "Alkoholentzug"),
+        ("Die Disponentin hat Diabetes.", "Diabetes"),
+        ("Der Mann vom Empfang ist vorbestraft.", "vorbestraft"),
+        ("Our payroll clerk is pregnant.", "pregnant"),
+        ("Bei Xyla beginnt die Dialyse, sie fehlt oft.", "Dialyse"),
+    ] {
+        assert_eq!(spans(text), [fact]);
+    }
+    assert!(spans("Ein Alkoholentzug dauert Wochen.").is_empty());
+}
+
+#[test]
+fn the_model_names_wording_that_no_rule_knows() {
+    for (kind, text) in [
+        (
+            "discount",
+            "Die Einrichtungspauschale lassen wir Ihnen nach",
+        ),
+        (
+            "apology",
+            "We handled this badly and our customers deserved better",
+        ),
+    ] {
+        let mut hits = Vec::new();
+        Claims::default().detect(text, &mut hits);
+        let found: Vec<_> = hits
+            .iter()
+            .map(|hit| (hit.kind, hit.level, hit.span.clone()))
+            .collect();
+        assert_eq!(found, [(kind, Level::Doubtful, 0..text.len())]);
+    }
+}
+
+#[test]
+fn the_model_finds_a_fact_only_about_someone() {
+    let found = found_by(&Claims::default(), "{Ole} hat eine Zyste an der Niere.");
+    assert!(
+        matches!(&found[..], [(kind, span)] if kind == "sensitive.health" && span.contains("Zyste")),
+        "{found:?}"
+    );
+    assert!(spans("Das ist eine Zyste an der Niere.").is_empty());
+}
+
+/// Prints the figures in `docs/statements.md`, and fails if a change costs much of them.
+#[test]
+fn most_unseen_drafts_are_judged_rightly() {
+    let scanner = Scanner::built_in();
+    let sets = [
+        include_str!("held_out/tuning.txt"),
+        include_str!("held_out/test.txt"),
+    ];
+    for (name, set) in ["tuning", "test"].into_iter().zip(sets) {
+        let mut counts = BTreeMap::<_, (usize, usize)>::new();
+        for section in set.split("\n[").skip(1) {
+            let (label, drafts) = section.split_once("]\n").unwrap();
+            let (held, all) = counts.entry(label).or_default();
+            for draft in drafts.lines() {
+                let findings = scanner.scan(&draft.replace("\\n", "\n"));
+                let mut reasons = findings.iter().filter(|found| found.level > Level::Noted);
+                *held +=
+                    usize::from(reasons.any(|found| label != "sensitive" || found.kind == label));
+                *all += 1;
+            }
+        }
+        for (label, (held, all)) in counts {
+            println!("{name} {label}: {held} of {all} held");
+            let allowed = if label == "clean" { 0..=6 } else { 70..=100 };
+            assert!(allowed.contains(&(100 * held / all)), "{name} {label}");
+        }
+    }
 }
 
 #[test]

@@ -19,6 +19,8 @@ pub struct Word {
     /// Counts the commas, colons and dashes before it in its sentence.
     pub clause: usize,
     pub is_capitalised: bool,
+    /// Whether it is part of a name, or of a role that stands for one.
+    pub is_name: bool,
 }
 
 /// One sentence at a time, so that the buffers serve a whole text.
@@ -32,6 +34,16 @@ pub struct Words {
 impl Words {
     pub fn spelling(&self, word: &Word) -> &[u8] {
         &self.folded[word.folded.clone()]
+    }
+
+    pub fn mark_name(&mut self, span: &Range<usize>) {
+        let first = self
+            .list
+            .partition_point(|word| word.span.end <= span.start);
+        let inside = self.list[first..]
+            .iter_mut()
+            .take_while(|word| word.span.start < span.end);
+        inside.for_each(|word| word.is_name = true);
     }
 
     /// Reads the sentence at `at` and returns where the next begins.
@@ -48,7 +60,7 @@ impl Words {
             let (start, from) = (at, self.folded.len());
             at += first.len_utf8();
             match first {
-                _ if first.is_alphabetic() => at = self.letters(text, start),
+                _ if is_letter(first) => at = self.letters(text, start),
                 '0'..='9' => at = self.number(text, start),
                 '%' | '$' | '€' | '£' => fold(first, &mut self.folded),
                 ':' if !byte_at(text, at).is_ascii_alphanumeric() => self.folded.push(b':'),
@@ -73,6 +85,7 @@ impl Words {
                     folded: from..self.folded.len(),
                     clause,
                     is_capitalised: first.is_uppercase(),
+                    is_name: false,
                 });
                 clause += usize::from(first == ':');
             }
@@ -83,16 +96,17 @@ impl Words {
     fn letters(&mut self, text: &str, mut at: usize) -> usize {
         loop {
             let rest = &text.as_bytes()[at..];
-            let length = rest.iter().take_while(|b| b.is_ascii_alphabetic()).count();
-            self.folded.extend(rest[..length].iter().map(|b| b | 0x20));
-            at += length;
+            for &letter in rest.iter().take_while(|byte| byte.is_ascii_alphabetic()) {
+                self.folded.push(letter | 0x20);
+                at += 1;
+            }
             match text[at..].chars().next() {
                 // `refund_amount` is an identifier, and no refund.
                 Some('_') if byte_at(text, at + 1).is_ascii_alphabetic() => {
                     self.folded.push(b'_');
                     at += 1;
                 }
-                Some(next) if !next.is_ascii() && (next.is_alphabetic() || next == '\u{308}') => {
+                Some(next) if !next.is_ascii() && (is_letter(next) || next == '\u{308}') => {
                     fold(next, &mut self.folded);
                     at += next.len_utf8();
                 }
@@ -136,6 +150,11 @@ impl Words {
             _ => true,
         }
     }
+}
+
+/// Knows the German letters without a search of the Unicode tables.
+fn is_letter(character: char) -> bool {
+    matches!(character, 'ä' | 'ö' | 'ü' | 'ß') || character.is_alphabetic()
 }
 
 /// Appends a character in lower case, with umlauts and ß as they are typed without those keys.

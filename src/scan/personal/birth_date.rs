@@ -32,6 +32,11 @@ fn is_of_birth(text: &str, date: &Date) -> bool {
         return false;
     }
     let (context, cues) = (Context::around(text, &date.span), &LISTS.cues);
+    // The view that joins lines runs a table's titles into its first row.
+    if !context.has_title && fills_cell(text, date) {
+        return context.follows(&cues.birth_keys, 0)
+            && !text[..date.span.start].ends_with(char::is_alphabetic);
+    }
     if context.follows(&cues.birth_labels, 0) {
         return true;
     }
@@ -56,6 +61,23 @@ fn is_of_birth(text: &str, date: &Date) -> bool {
             .after(&cues.birth_verbs)
             .is_some_and(|words| words <= 2)
         || context.follows(&cues.birth_labels, 1) && date.year.is_none()
+}
+
+/// Whether the date is a field of a CSV row, or the first field of one joined to the row above.
+fn fills_cell(text: &str, date: &Date) -> bool {
+    let is_delimiter = |c| matches!(c, ';' | ',' | '\t');
+    let lead = text[..date.span.start]
+        .strip_suffix('"')
+        .unwrap_or(&text[..date.span.start]);
+    let rest = text[date.span.end..]
+        .strip_prefix('"')
+        .unwrap_or(&text[date.span.end..]);
+    let is_joined = lead.ends_with(|c: char| c.is_alphabetic() || c == '"');
+    lead.ends_with(is_delimiter)
+        || is_joined
+            && rest
+                .strip_prefix(is_delimiter)
+                .is_some_and(|next| !next.starts_with(' '))
 }
 
 /// `Anna Roth (* 7.11.1968)`, but neither a bullet nor bold type.

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::scan::text::{line_around, segments};
 
 const REACH_BEFORE: usize = 120;
-const REACH_AFTER: usize = 64;
+const REACH_AFTER: usize = 80;
 const LONGEST_ROW: usize = 400;
 const LONGEST_TABLE: usize = 4096;
 
@@ -45,6 +45,9 @@ impl Phrases {
 pub struct Context {
     before: String,
     after: String,
+    /// The next sentence, if it says what this one's value is.
+    sequel: String,
+    pub has_title: bool,
 }
 
 impl Context {
@@ -58,13 +61,19 @@ impl Context {
         let lead = lead.rsplit_once("\n\n").map_or(lead, |(_, last)| last);
         let title = column_title(text, span);
         // The titles of the other columns say nothing about this one.
-        let lead = title.and(lead.rsplit('\n').next()).unwrap_or(lead);
+        let row = text[floor..span.start].rsplit('\n').next();
+        let lead = title.and(row).unwrap_or(lead);
         let rest = &text[span.end..text.floor_char_boundary(span.end + REACH_AFTER)];
         let rest = rest.split(['\n', '!', '?']).next().unwrap_or(rest);
-        let rest = rest.split_once(". ").map_or(rest, |(first, _)| first);
+        let mut stops = rest.match_indices(". ").map(|(stop, _)| stop);
+        let end = stops.find(|stop| !points_back(&rest[stop + 2..]));
+        let rest = &rest[..end.unwrap_or(rest.len())];
+        let (rest, sequel) = rest.split_once(". ").unwrap_or((rest, ""));
         Self {
             before: simplify(&[lead, title.unwrap_or("")]),
             after: simplify(&[rest]),
+            sequel: simplify(&[sequel]),
+            has_title: title.is_some(),
         }
     }
 
@@ -72,6 +81,8 @@ impl Context {
         Self {
             before: simplify(&[label]),
             after: String::new(),
+            sequel: String::new(),
+            has_title: false,
         }
     }
 
@@ -92,6 +103,12 @@ impl Context {
         self.before(phrases).is_some_and(|found| found <= words)
     }
 
+    pub fn is_explained_by(&self, phrases: &Phrases) -> bool {
+        phrases
+            .places(&self.sequel)
+            .any(|place| spaces(&self.sequel[..place.start]) <= 4)
+    }
+
     pub fn has(&self, phrases: &Phrases) -> bool {
         self.before(phrases).is_some() || self.after(phrases).is_some()
     }
@@ -101,6 +118,19 @@ impl Context {
         self.before(rivals)
             .is_some_and(|rival| rival <= words && !self.follows(own, rival))
     }
+}
+
+/// "That's her SSN" still speaks of the sentence before.
+fn points_back(sentence: &str) -> bool {
+    let openers = [
+        "That's ",
+        "That’s ",
+        "That is ",
+        "This is ",
+        "Das ist ",
+        "Dies ist ",
+    ];
+    openers.iter().any(|opener| sentence.starts_with(opener))
 }
 
 fn spaces(words: &str) -> usize {
@@ -142,18 +172,31 @@ fn column_title<'t>(text: &'t str, span: &Range<usize>) -> Option<&'t str> {
     if right.is_some_and(|right| right != delimiter) {
         return None;
     }
-    let count = |row: &str| row.matches(delimiter).count();
-    let column = count(lead);
-    let width = column + count(rest);
+    let count = |row| cells(row, delimiter).count();
+    let (column, width) = (count(lead) - 1, count(&text[line.clone()]));
+    // A sentence above the table may happen to have as many commas.
+    let is_spaced = |row| {
+        cells(row, delimiter)
+            .skip(1)
+            .any(|cell| cell.starts_with(' '))
+    };
+    let is_prose = |row| delimiter == ',' && is_spaced(row) && !is_spaced(&text[line.clone()]);
     let floor = text.ceil_char_boundary(line.start.saturating_sub(LONGEST_TABLE));
     let above = &text[floor..line.start];
     let start = memchr::memmem::rfind(above.as_bytes(), b"\n\n").unwrap_or(0);
     let header = above[start..]
         .lines()
         .take(8)
-        .find(|row| count(row) == width)?;
-    header
-        .split(delimiter)
+        .find(|row| count(row) == width && !is_prose(row))?;
+    cells(header, delimiter)
         .nth(column)
         .filter(|title| title.len() <= 64)
+}
+
+fn cells(row: &str, delimiter: char) -> impl Iterator<Item = &str> {
+    let mut is_quoted = false;
+    row.split(move |character| {
+        is_quoted ^= character == '"' && delimiter != '|';
+        character == delimiter && !is_quoted
+    })
 }

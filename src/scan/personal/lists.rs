@@ -30,8 +30,10 @@ pub struct CueLists {
     pub ssn: Phrases,
     pub nino: Phrases,
     pub other_ids: Phrases,
+    pub copulas: Phrases,
     pub units: Phrases,
     pub birth_labels: Phrases,
+    pub birth_keys: Phrases,
     pub birth_verbs: Phrases,
     pub birth_hints: Phrases,
     pub other_dates: Phrases,
@@ -40,12 +42,14 @@ pub struct CueLists {
     pub plates: Phrases,
     pub vehicles: Phrases,
     pub homes: Phrases,
+    pub address_labels: Phrases,
+    pub postcodes: Phrases,
     pub sites: Phrases,
 }
 
 impl CueLists {
     /// The cues that speak for personal data.
-    pub fn telling(&self) -> [&Phrases; 14] {
+    pub fn telling(&self) -> [&Phrases; 15] {
         [
             &self.steuer_id,
             &self.social_insurance,
@@ -61,6 +65,7 @@ impl CueLists {
             &self.plates,
             &self.vehicles,
             &self.homes,
+            &self.postcodes,
         ]
     }
 }
@@ -74,10 +79,12 @@ pub struct WordLists {
     pub particles: Words,
     pub not_streets: Words,
     pub dwellings: Words,
+    pub rooms: Words,
     pub address_parts: Words,
     pub clear_street_types: Words,
     pub vague_street_types: Words,
     pub us_states: Words,
+    pub english_towns: Words,
     pub towns: Words,
     pub town_links: Words,
     pub town_openers: Words,

@@ -104,7 +104,22 @@ impl<'t> Number<'t> {
         let has_figure_between = lead
             .trim_end_matches(|c: char| !c.is_alphanumeric())
             .ends_with(char::is_numeric);
-        cue_in(lead).filter(|&cue| cue != Cue::Id || !has_figure_between || self.follows_digits())
+        cue_in(lead)
+            .filter(|&cue| cue != Cue::Id || !has_figure_between || self.follows_digits())
+            .or_else(|| self.cue_after())
+    }
+
+    /// The name in "0301234567 ist ihre Festnetznummer".
+    fn cue_after(&self) -> Option<Cue> {
+        let end = self.groups.last()?.end;
+        let rest = &self.text[end..self.text.floor_char_boundary(end + 40)];
+        let links = [" ist ", " is ", " lautet ", " ("];
+        let rest = links.iter().find_map(|link| rest.strip_prefix(link))?;
+        let is_name = |word: &str| {
+            let stem = word.strip_suffix("nummer").unwrap_or(word);
+            VOCABULARY.phone_cues.has(stem)
+        };
+        segments(rest).take(3).any(is_name).then_some(Cue::Phone)
     }
 }
 

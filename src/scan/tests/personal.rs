@@ -103,6 +103,7 @@ Max;«0171 3920042»;Berlin
 Tel.«030/23125042»
 «(415) 555-0142»x204
 «001 415 555 0142»
+«030231250» ist ihre Festnetznummer
 WhatsApp «49 171 3920042»
 ",
     );
@@ -200,7 +201,30 @@ send it to «19 Elm Road» please
 Flat «3B, Heron House, Ely CB7 4DA»
 «Goethering 04, 49074 Osnabrück»
 «Flat 7⏎Heron House⏎Ely⏎CB7 4DA»
-PO «Box 412, Boise, ID 83701»
+«PO Box 412, Boise, ID 83701»
+write to «P.O. Box 5521» instead
+«Postfach 10 23 45, 60323 Frankfurt»
+«Case postale 55, 1211 Genève»
+«Straße des 17. Juni 135, 10623 Berlin»
+Anschrift: «Platz der Einheit 4»
+«Q7 24, 68161 Mannheim»
+Neue Adresse: «Oberdorf 12»
+Lieferanschrift: «Kochgasse 5312»
+«Sonnenhang 7 in Passau»
+«Rebgässli 4, Uster»
+She lives at «14 Kingsway» now.
+«92 Maple Knoll Apt. 3» is hers
+«1200 Larkin Cove Suite 400»
+«55 W 25th St, Apt 12C»
+«Flat 3, 27 Albion Wharf»
+«742 Evergreen Ter, Springfield, OR»
+«8 Mill Close, Leeds»
+«1600 Pennsylvania Avenue NW»
+«221 Tanner Crossing⏎Portland⏎Oregon⏎97201»
+«The Old Rectory⏎Church Road⏎Bath⏎BA1 5TT»
+her postcode is «SW1A 2AA»
+PSC «1234, Box 5678⏎APO AE 09012»
+she moved to «5 rue du Lac»
 «Steinweg 2/6, 8506 Mautern an der Donau»
 ab Mai im «Birnbaumweg 4»
 «Stationsstrasse 9, 8306 Brüttisellen»
@@ -225,6 +249,9 @@ January 5, 2027 Berlin
 Die Adresse im Feld 3 wird abgeschnitten. Address: An IPv4 host
 Wir sperren die Hauptstraße 3 Tage lang.
 Budget 2, 5000 Euro; Posten 3, 1500 Kapital
+Siehe zur Lieferadresse Ticket 12, zur Anschrift Auftrag 471.
+The address is 32 bytes long. We run 3 Regression Test Suite 2 jobs.
+Siehe Anhang 3, Postfach 2 ist voll, PO 4711 Box 3.
 Adresse geändert in 12 Fällen, 3000 Kunden informiert
 ",
     );
@@ -249,7 +276,13 @@ date of birth is the «19th of June 1983»
 Her birthday is «06/19/1983».
 dateOfBirth=«19830619»
 DOB: «19-JUN-1983»
-Name;Eintritt;Geburtsdatum;Ort⏎Roth;01.04.2021;«07.11.1968»;Graz
+Name;Eintritt;Geburtsdatum;Ort⏎Roth;01.04.2011;«07.11.1968»;Graz
+Name;Geburtsdatum;Beginn⏎roth;«07.11.1968»;01.04.2011
+Beginn,Geburtsdatum⏎01.04.2011,«07.11.1968»
+Name,Beginn,Geburtsdatum⏎\"Roth, Anna\",\"01.04.2011\",\"«07.11.1968»\"
+Hallo, anbei, wie besprochen⏎Name,Beginn,Geburtsdatum⏎Roth,01.04.2011,«07.11.1968»
+Name;Roth;Geburtsdatum;«07.11.1968»
+«07.11.1968» ist ihr Geburtsdatum
 ",
     );
 }
@@ -351,6 +384,12 @@ ahv «756 9217 0769 85»
 SSN «536 90 4399»
 «AB 12 34 56 C»
 NI number «ab123456c»
+«536 90 4399» is her SSN
+«536904399» - that's the number on his social security card
+She gave «536904399» over the phone. That's her social.
+«P1234567» is his passport number
+«L01X00T47» lautet die Ausweisnummer
+«36574261809», so lautet laut Schreiben vom Amt ihre Steuer-ID
 ",
     );
 }
@@ -364,6 +403,8 @@ SVNR 1238 010180, AHV 756.9217.0769.84, Ausweis L01X00T472
 SSN 666-12-3456, NINO DQ 12 34 56 C
 36574261809 und 1237010180 und A123456780
 Bestellung 36 574 261 809, Teil 536-90-4399, EAN 7569217076985
+12345678 people renewed a passport.
+We got 536904399. The SSN field is next.
 Steuer-ID fehlt noch, Auftrag 36574261809
 Der Ausweis ist in 2 Wochen fertig, Reisepass bis 01.02.2027 gültig.
 ",

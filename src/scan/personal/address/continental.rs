@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Street, is_called_address, stands_alone, town};
+use super::{Street, is_called_address, is_labelled, stands_alone, town};
+use crate::scan::personal::context::Context;
 use crate::scan::personal::lists::LISTS;
 use crate::scan::personal::words::{is_capitalised, word_before};
-use crate::scan::text::byte_at;
+use crate::scan::text::{byte_at, is_among, run_start};
 
 pub fn around(text: &str, number: &Range<usize>) -> Option<Range<usize>> {
     let digits = text[number.clone()]
@@ -15,11 +16,17 @@ pub fn around(text: &str, number: &Range<usize>) -> Option<Range<usize>> {
     if digits > 4 {
         return None;
     }
+    if let Some(start) = postal_box(text, number).or_else(|| block(text, number)) {
+        return town::after(text, number.end).map(|town| start..town.span.end);
+    }
     let mut name = word_before(text, number.start)?;
     if &text[name.clone()] == "Nr" {
         name = word_before(text, name.start)?;
     }
-    let (start, street) = street(text, &name)?;
+    let (start, street) = match dedication(text, &name) {
+        Some(start) => (start, Street::Vague),
+        None => street(text, &name)?,
+    };
     if name.end == number.start && street < Street::Vague {
         return None;
     }
@@ -40,7 +47,15 @@ pub fn around(text: &str, number: &Range<usize>) -> Option<Range<usize>> {
     if let Some(town) = town::before(text, start) {
         return Some(town.span.start..number.end);
     }
-    if street == Street::Unmarked || digits == 4 {
+    let word = &text[name.clone()];
+    let is_named_street = || {
+        is_capitalised(word)
+            && word.len() > 3
+            && is_labelled(text, &span)
+            && !Context::of_label(word).has(&LISTS.cues.other_ids)
+    };
+    if street == Street::Unmarked && !is_named_street() || digits == 4 && !is_labelled(text, &span)
+    {
         return None;
     }
     let town_end = town::name_after(text, number.end);
@@ -50,6 +65,42 @@ pub fn around(text: &str, number: &Range<usize>) -> Option<Range<usize>> {
         street
     };
     stands_alone(text, &span, street).then(|| start..town_end.unwrap_or(number.end))
+}
+
+/// The start of `Case postale 55` and `Casella postale 55`.
+fn postal_box(text: &str, number: &Range<usize>) -> Option<usize> {
+    let lead = text[..number.start].strip_suffix(" postale ")?;
+    Some(word_before(text, lead.len())?.start)
+}
+
+/// The start of Mannheim's `Q7 24`.
+fn block(text: &str, number: &Range<usize>) -> Option<usize> {
+    let lead = text[..number.start].strip_suffix(' ')?;
+    let digits = run_start(text, lead.len(), 2, |byte| byte.is_ascii_digit());
+    let is_block =
+        digits < lead.len() && matches!(byte_at(text, digits.wrapping_sub(1)), b'A'..=b'U');
+    let town = is_block.then(|| town::after(text, number.end))??;
+    text[town.span].ends_with("Mannheim").then_some(digits - 1)
+}
+
+/// The start of `Platz der Einheit` and `Straße des 17. Juni`.
+fn dedication(text: &str, name: &Range<usize>) -> Option<usize> {
+    if !is_capitalised(&text[name.clone()]) {
+        return None;
+    }
+    let mut start = run_start(text, name.start, 5, |byte| {
+        byte.is_ascii_digit() || b". ".contains(&byte)
+    });
+    for _ in 0..2 {
+        let place = word_before(text, start)?;
+        if matches!(&text[place.clone()], "der" | "des") {
+            let kind = word_before(text, place.start)?;
+            let kinds = ["Straße", "Strasse", "Str", "Platz", "Allee"];
+            return is_among(&kinds, &text[kind.clone()]).then_some(kind.start);
+        }
+        start = is_capitalised(&text[place.clone()]).then_some(place.start)?;
+    }
+    None
 }
 
 /// Where the street starts whose last word is `name`.

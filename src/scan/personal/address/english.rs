@@ -2,16 +2,15 @@
 
 use std::ops::Range;
 
-use super::{Street, is_called_address, stands_alone, town};
+use super::{Street, is_called_address, is_labelled, postcode, stands_alone, town};
 use crate::scan::personal::lists::LISTS;
 use crate::scan::personal::words::{
-    blanks_end, can_end_at, can_start_at, digits_end, is_capitalised, word_at, word_before,
+    blanks_end, can_start_at, is_capitalised, word_at, word_before,
 };
-use crate::scan::text::{byte_at, run_end};
+use crate::scan::text::{byte_at, is_among, run_end, run_start};
 use crate::scan::vocabulary::VOCABULARY;
 
 const MOST_STREET_WORDS: usize = 5;
-const MOST_TOWN_WORDS: usize = 8;
 
 pub fn from(text: &str, number: &Range<usize>) -> Option<Range<usize>> {
     with_street(text, number).or_else(|| with_unit(text, number))
@@ -21,7 +20,16 @@ pub fn from(text: &str, number: &Range<usize>) -> Option<Range<usize>> {
 fn with_unit(text: &str, number: &Range<usize>) -> Option<Range<usize>> {
     let unit = word_before(text, number.start)
         .filter(|unit| LISTS.words.dwellings.has(&text[unit.clone()]))?;
-    Some(unit.start..postcode_end(text, number.end, true)?)
+    let lead = text[..unit.start].strip_suffix(' ').unwrap_or_default();
+    let office = ["PO", "P.O.", "P. O.", "P.O", "Post Office"]
+        .into_iter()
+        .find_map(|office| lead.strip_suffix(office))
+        .map(str::len)
+        .filter(|&start| {
+            can_start_at(text, start) && text[unit.clone()].eq_ignore_ascii_case("box")
+        });
+    let end = postcode::end_after(text, number.end, true).or(office.map(|_| number.end))?;
+    Some(office.unwrap_or(unit.start)..end)
 }
 
 fn with_street(text: &str, number: &Range<usize>) -> Option<Range<usize>> {
@@ -48,6 +56,9 @@ fn with_street(text: &str, number: &Range<usize>) -> Option<Range<usize>> {
         {
             break;
         }
+        if count > 0 && unit_at(text, next).is_some() {
+            break;
+        }
         is_name &= !word.starts_with(char::is_lowercase);
         name_end = if is_name { Some(end) } else { name_end };
         if is_french
@@ -56,7 +67,9 @@ fn with_street(text: &str, number: &Range<usize>) -> Option<Range<usize>> {
         {
             return Some(number.start..town.span.end);
         }
-        if count > 0 && words.clear_street_types.has(word) {
+        if is_french && count > 0 && is_capitalised(word) {
+            typed = Some((end, Street::Vague));
+        } else if count > 0 && words.clear_street_types.has(word) {
             typed = Some((
                 end,
                 if is_name {
@@ -82,10 +95,24 @@ fn with_street(text: &str, number: &Range<usize>) -> Option<Range<usize>> {
     }
     let Some((end, street)) = typed else {
         let name_end = name_end.filter(|_| is_capitalised(lead) && !words.months.has(lead))?;
-        return postcode_end(text, name_end, false).map(|end| number.start..end);
+        let flat = unit_after(text, name_end).filter(|&(_, is_flat)| is_flat);
+        let end = flat.map_or(name_end, |(end, _)| end);
+        return postcode::end_after(text, name_end, false)
+            .or_else(|| {
+                (flat.is_some() || is_labelled(text, &(number.start..end)) && lead.len() > 3)
+                    .then_some(end)
+            })
+            .map(|end| number.start..end);
     };
-    if let Some(end) = postcode_end(text, end, true) {
+    if let Some(end) = postcode::end_after(text, end, true) {
         return Some(number.start..end);
+    }
+    let end = direction_end(text, end);
+    let unit_end = unit_after(text, end).map(|(end, _)| end);
+    let place_end = place_end(text, unit_end.unwrap_or(end)).or(unit_end);
+    let flat = flat_before(text, number.start);
+    if street >= Street::Vague && (place_end.is_some() || flat.is_some()) {
+        return Some(flat.unwrap_or(number.start)..place_end.unwrap_or(end));
     }
     let span = number.start..end;
     // "the 2027 Product Road Map", "3 Wall Street Journal articles"
@@ -97,66 +124,87 @@ fn with_street(text: &str, number: &Range<usize>) -> Option<Range<usize>> {
         .then_some(span)
 }
 
+/// Takes in the `NW` of `Pennsylvania Avenue NW`.
+fn direction_end(text: &str, end: usize) -> usize {
+    let next = blanks_end(text, end);
+    match word_at(text, next) {
+        word @ ("NW" | "NE" | "SW" | "SE" | "North" | "South" | "East" | "West") => {
+            next + word.len()
+        }
+        _ => end,
+    }
+}
+
+/// The end of `Apt. 4B` or `Suite 400`, and whether the word can only mean a dwelling.
+fn unit_at(text: &str, start: usize) -> Option<(usize, bool)> {
+    let word = word_at(text, start);
+    let is_flat = LISTS.words.dwellings.has(word) && !is_among(&["box", "studio"], word);
+    if !is_flat && !LISTS.words.rooms.has(word) {
+        return None;
+    }
+    let number = run_end(text, start + word.len(), 3, |byte| b" .#".contains(&byte));
+    byte_at(text, number)
+        .is_ascii_digit()
+        .then(|| (number + token_at(text, number).len(), is_flat))
+}
+
+fn unit_after(text: &str, end: usize) -> Option<(usize, bool)> {
+    unit_at(
+        text,
+        run_end(
+            text,
+            end + usize::from(byte_at(text, end) == b'.'),
+            3,
+            is_gap,
+        ),
+    )
+}
+
+/// The start of the `Flat 3` in `Flat 3, 27 Albion Wharf`.
+fn flat_before(text: &str, number: usize) -> Option<usize> {
+    let end = run_start(text, number, 3, is_gap);
+    let unit = word_before(
+        text,
+        run_start(text, end, 4, |byte| byte.is_ascii_alphanumeric()),
+    )?;
+    (unit_at(text, unit.start) == Some((end, true))).then_some(unit.start)
+}
+
+/// The end of a town without a postcode: a well-known one, or any that is followed by its state.
+fn place_end(text: &str, from: usize) -> Option<usize> {
+    let mut next = from + usize::from(text[from..].starts_with(".,"));
+    next += [",", "\n", "\r", " in "]
+        .iter()
+        .find(|link| text[next..].starts_with(**link))?
+        .len();
+    let (words, mut known) = (&LISTS.words, None);
+    for count in 0..4 {
+        let start = run_end(text, next, 3, is_gap);
+        let word = word_at(text, start);
+        if !is_capitalised(word) {
+            break;
+        }
+        next = start + word.len();
+        let is_spelt_as_state = word.len() > 2 || !word.ends_with(char::is_lowercase);
+        if count > 0 && is_spelt_as_state && words.us_states.has(word) {
+            return Some(next);
+        }
+        if count == 0 && words.english_towns.has(word) {
+            known = Some(next);
+        }
+    }
+    known
+}
+
+fn is_gap(byte: u8) -> bool {
+    b" ,\r\n".contains(&byte)
+}
+
 /// A word, or a number with its letters, as in `5th` and `4B`.
-fn token_at(text: &str, from: usize) -> &str {
+pub fn token_at(text: &str, from: usize) -> &str {
     if byte_at(text, from).is_ascii_digit() {
         &text[from..run_end(text, from, 6, |byte| byte.is_ascii_alphanumeric())]
     } else {
         word_at(text, from)
     }
-}
-
-/// The end of the postcode that follows a street, past flat, town and county.
-fn postcode_end(text: &str, from: usize, is_street: bool) -> Option<usize> {
-    let mut next = from;
-    for _ in 0..MOST_TOWN_WORDS {
-        let start = run_end(text, next, 8, |byte| b" ,.#\r\n>".contains(&byte));
-        let word = token_at(text, start);
-        let is_lower_case = word.starts_with(char::is_lowercase);
-        if word.is_empty() || is_lower_case && !is_street {
-            return None;
-        }
-        // Without a street's type, only a new line or a comma shows an address.
-        let is_laid_out = is_street || text[from..start].contains([',', '\n']);
-        let end = uk_postcode_end(text, start).or_else(|| zip_end(text, start, word));
-        next = start + word.len();
-        if end.is_some() && is_laid_out && (is_street || !matches!(word, "ID" | "PR" | "DE")) {
-            return end;
-        }
-    }
-    None
-}
-
-/// `NW1 6XE`, `M1 1AE` and `SW1A2AA`.
-fn uk_postcode_end(text: &str, start: usize) -> Option<usize> {
-    let area_end = run_end(text, start, 2, |byte| byte.is_ascii_alphabetic());
-    if area_end == start || !byte_at(text, area_end).is_ascii_digit() {
-        return None;
-    }
-    let word_end = |from| run_end(text, from, 6, |byte| byte.is_ascii_alphanumeric());
-    let mut end = word_end(area_end);
-    if end - area_end <= 2 && byte_at(text, end) == b' ' {
-        end = word_end(end + 1);
-    }
-    let is_unit =
-        |byte: &u8| byte.is_ascii_alphabetic() && !b"CIKMOV".contains(&byte.to_ascii_uppercase());
-    match &text.as_bytes()[area_end..end] {
-        [_, .., sector, first, second]
-            if sector.is_ascii_digit() && is_unit(first) && is_unit(second) =>
-        {
-            can_end_at(text, end).then_some(end)
-        }
-        _ => None,
-    }
-}
-
-/// `MA 02110` and `Ohio, 43004-1234`.
-fn zip_end(text: &str, start: usize, state: &str) -> Option<usize> {
-    let code = run_end(text, start + state.len(), 3, |byte| b" ,".contains(&byte));
-    let end = digits_end(text, code);
-    if end - code != 5 || !LISTS.words.us_states.has(state) {
-        return None;
-    }
-    let has_route = byte_at(text, end) == b'-' && digits_end(text, end + 1) == end + 5;
-    Some(if has_route { end + 5 } else { end })
 }

@@ -2,6 +2,7 @@
 
 mod continental;
 mod english;
+mod postcode;
 mod town;
 
 use std::ops::Range;
@@ -20,6 +21,8 @@ pub const ADDRESS: Kind = Kind {
     description: "Postal address",
 };
 
+const LONGEST_LABEL: usize = 28;
+
 /// How much a name says by itself that it is a street's.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Street {
@@ -33,10 +36,12 @@ enum Street {
     Clear,
 }
 
-/// The address whose house number starts at `at`.
+/// The address whose house number, or for want of one whose postcode, has its first digit at `at`.
 pub fn at(text: &str, at: usize) -> Option<Hit<'static>> {
-    let number = house_number(text, at)?;
-    let span = continental::around(text, &number).or_else(|| english::from(text, &number))?;
+    let with_number = house_number(text, at).and_then(|number| {
+        continental::around(text, &number).or_else(|| english::from(text, &number))
+    });
+    let span = with_number.or_else(|| postcode::without_number(text, at))?;
     Some(ADDRESS.at(span, Level::Certain))
 }
 
@@ -67,7 +72,7 @@ fn house_number(text: &str, at: usize) -> Option<Range<usize>> {
 /// Whether a street and number without a town are someone's address.
 fn stands_alone(text: &str, span: &Range<usize>, street: Street) -> bool {
     let reach = match street {
-        Street::Unmarked => return false,
+        Street::Unmarked => return is_labelled(text, span),
         Street::Opened => 1,
         Street::Vague | Street::Clear => 6,
     };
@@ -75,6 +80,17 @@ fn stands_alone(text: &str, span: &Range<usize>, street: Street) -> bool {
     (street == Street::Clear || context.follows(&cues.homes, reach))
         && context.after(&cues.units) != Some(0)
         && !context.is_claimed_by(&cues.sites, 3, &cues.homes)
+}
+
+/// Whether the words right before say that an address follows, whatever its street is called.
+fn is_labelled(text: &str, span: &Range<usize>) -> bool {
+    // A label is short, and reading only that far saves time on every "Kapitel 3".
+    let lead = &text[text.ceil_char_boundary(span.start.saturating_sub(LONGEST_LABEL))..span.start];
+    let is_label = |context: &Context| context.follows(&LISTS.cues.address_labels, 0);
+    (is_label(&Context::of_label(lead)) || lead.ends_with([';', '\t']) || lead.ends_with("| ")) && {
+        let context = Context::around(text, span);
+        is_label(&context) && context.after(&LISTS.cues.units) != Some(0)
+    }
 }
 
 fn is_called_address(text: &str, span: &Range<usize>) -> bool {

@@ -210,10 +210,14 @@ impl Form {
         }
         let (context, cues) = (Context::around(text, &span), &LISTS.cues);
         let own = (self.cues)(cues);
+        let reach_after = match (context.after(&cues.copulas) == Some(0), is_unchecked) {
+            (true, false) => 2 * NEAR,
+            (true, true) | (false, false) => NEAR,
+            (false, true) => 0,
+        };
         let is_named = context.follows(own, self.reach)
-            || context
-                .after(own)
-                .is_some_and(|words| words <= self.reach.min(NEAR) && !is_unchecked);
+            || context.after(own).is_some_and(|words| words <= reach_after)
+            || context.is_explained_by(own);
         let is_among_figures = byte_at(text, span.start.wrapping_sub(2)).is_ascii_digit()
             && byte_before(text, span.start) == b' '
             || byte_at(text, span.end) == b' ' && byte_at(text, span.end + 1).is_ascii_digit();
