@@ -25,7 +25,7 @@ const SHORT: usize = 12;
 /// Below this score, the pairs of words are not worth looking up. Most prose is.
 const HOPELESS: f32 = -3.0;
 /// The least weight of a word that a reviewer could take for the fact.
-const TELLING: f32 = 0.8;
+const TELLING: f32 = 0.5;
 /// The fewest bytes in each part of a compound, and the most in the whole.
 const PART: usize = 5;
 const COMPOUND: usize = 32;

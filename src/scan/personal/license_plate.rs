@@ -55,7 +55,12 @@ fn is_backed(text: &str, span: &Range<usize>, needs: Needs) -> bool {
         Needs::Plate => context.follows(&cues.plates, 4),
         Needs::Label => context.follows(&cues.plates, 0),
     };
-    is_backed && !context.is_claimed_by(&cues.other_ids, 1, &cues.plates)
+    // A "Lieferwagen" is no delivery.
+    let own = [&cues.plates, &cues.vehicles];
+    is_backed
+        && !own
+            .iter()
+            .all(|own| context.is_claimed_by(&cues.other_ids, 1, own))
 }
 
 /// The whole word of at most `most` letters before `to`, across one separator.

@@ -339,6 +339,7 @@ Wem gehört «HH-KT 2291»?
 Kennzeichen «M AB 123E»
 kennzeichen: «b-xy 42»
 Der Wagen «TÖL-A-77» steht im Weg.
+Der Lieferwagen «KA-MP 918» parkt dort.
 Kennzeichen «MAB1234»
 Pkw «W-12345 A» parkt falsch
 Kennzeichen lautet «GU 123AB».
