@@ -14,6 +14,10 @@ use super::words::{Words, fold};
 const AFFIX: usize = 5;
 /// How many words a gap may skip. The long one spans the two parts of a German verb.
 const GAPS: [(&str, isize); 2] = [("..", 4), ("...", 10)];
+/// So frequent that a phrase is filed under any other of its words.
+const COMMON: [&[u8]; 8] = [
+    b"der", b"die", b"das", b"den", b"und", b"fuer", b"the", b"and",
+];
 const FILTER_BITS: u32 = 17;
 
 /// A phrase that was found.
@@ -136,7 +140,12 @@ impl Lexicon {
                 let Slot::Choices(choices) = &self.slots[slot] else {
                     return None;
                 };
-                let lengths = self.choices[choices.clone()].iter().map(Choice::key_length);
+                let lengths = self.choices[choices.clone()].iter().map(|choice| {
+                    let is_common = COMMON.contains(&&self.spellings[choice.spelling.clone()]);
+                    choice
+                        .key_length()
+                        .map(|length| if is_common { 0 } else { length })
+                });
                 Some((lengths.min()??, slot, choices.clone()))
             })
             .max_by_key(|&(length, ..)| length)?;
