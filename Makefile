@@ -1,5 +1,5 @@
 SHELL := bash
-.PHONY: run test lint bench
+.PHONY: run test faults lint bench
 
 ## Install what is missing, build, and serve.
 run:
@@ -11,13 +11,18 @@ test:
 	@scripts/install-packages test
 	cargo test --locked
 
+## The long form of the fault test: 10,000 drafts, while processes die and destinations misbehave.
+faults:
+	@scripts/install-packages test
+	PUBGATE_TEST_DRAFTS=10000 cargo test --locked --test gateway -- --nocapture faults::
+
 ## Formatters, linters and type checkers, with warnings denied.
 lint: target/python/bin/mypy
 	@scripts/install-packages lint
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps --document-private-items
-	shellcheck .ci/run scripts/install-packages benches/secrets/build-benign-corpus models/names/train tests/gateway/support/{scratch-postgres,wordpress-up}
+	shellcheck .ci/run scripts/install-packages benches/secrets/build-benign-corpus models/{names,claims}/train tests/gateway/support/{scratch-postgres,wordpress-up}
 	target/python/bin/ruff format --check --config benches/pyproject.toml benches models
 	target/python/bin/ruff check --config benches/pyproject.toml benches models
 	target/python/bin/mypy --config-file benches/pyproject.toml benches models

@@ -16,11 +16,11 @@ CREATE TYPE tier AS ENUM ('R2', 'R3', 'R4', 'R5');
 CREATE TYPE reason AS ENUM (
     'secret', 'block_listed', 'decoding_budget', 'unreadable', 'destination_not_allowed', 'channel_not_allowed',
     'operation_not_allowed', 'not_own_post', 'post_not_found', 'post_changed', 'content_not_accepted',
-    'forbidden_by_policy', 'forbidden_in_country',
+    'forbidden_by_policy', 'forbidden_in_country', 'file_type_not_allowed', 'unreadable_file',
     'financial_commitment', 'special_category', 'many_people', 'follows_consequential',
     'doubtful_secret', 'env_fragment', 'personal_data',
-    'brand_statement', 'risky_code', 'unlisted_link', 'mass_mention', 'flagged_by_policy',
-    'public_audience', 'revised', 'like_rejected', 'held_earlier'
+    'brand_statement', 'risky_code', 'image', 'unscanned_file', 'unlisted_link', 'mass_mention', 'flagged_by_policy',
+    'public_audience', 'edited_by_others', 'revised', 'like_rejected', 'held_earlier'
 );
 CREATE TYPE operation AS ENUM ('read', 'draft', 'publish', 'update', 'retract');
 CREATE TYPE role AS ENUM ('reviewer', 'compliance', 'admin');
@@ -150,7 +150,7 @@ CREATE TABLE usage (
     PRIMARY KEY (account, minute)
 );
 
--- For a day after a rejection, to recognise near copies.
+-- For a day after a rejection, or after an agent has taken a draft out of review, to recognise near copies.
 CREATE TABLE rejections (
     agent_id uuid,
     draft_id uuid,
@@ -176,6 +176,12 @@ CREATE TABLE paused_lanes (
     lane text PRIMARY KEY,
     until timestamptz NOT NULL,
     trouble_code text NOT NULL
+);
+
+CREATE TABLE paced_lanes (
+    lane text PRIMARY KEY,
+    -- When the sends so far would have ended at the steady rate.
+    booked_until timestamptz NOT NULL
 );
 
 -- What the scanner is told about this firm's values. Every hash here is keyed.
@@ -216,6 +222,9 @@ CREATE TABLE drafts (
     post bytea,
     -- The draft that this one takes back.
     undoes uuid,
+    -- The draft in whose thread this one goes, once that is delivered.
+    parent uuid,
+    has_callback boolean NOT NULL DEFAULT false,
     -- What every verdict on it includes, because of an earlier draft or revision.
     carried reason,
     revision integer NOT NULL DEFAULT 1,
@@ -227,8 +236,8 @@ CREATE TABLE drafts (
     action_hash bytea,
     approvals_needed smallint NOT NULL,
     shadow boolean NOT NULL,
-    -- Whether it shows the audience something that was hidden, as an update can.
-    goes_live boolean NOT NULL,
+    -- What a change amounts to besides: an update can publish a post, or take one down.
+    implied operation[] NOT NULL DEFAULT '{}',
     attempts integer NOT NULL DEFAULT 0,
     -- What an adapter needs to carry on where an attempt ended.
     sealed_checkpoint bytea,
@@ -245,7 +254,7 @@ CREATE TABLE drafts (
     CONSTRAINT finished_when_final CHECK ((finished_at IS NOT NULL) = (state >= 'verified')),
     CONSTRAINT only_judged_drafts_leave CHECK (state NOT BETWEEN 'cleared' AND 'failed' OR verdict IS NOT NULL AND verdict <> 'block')
 );
-CREATE INDEX drafts_to_judge ON drafts (generation) WHERE finished_at IS NULL AND state <= 'cleared';
+CREATE INDEX drafts_to_judge ON drafts (generation, id) WHERE finished_at IS NULL AND state <= 'cleared';
 CREATE INDEX drafts_to_send ON drafts (lane, due_at, id) WHERE state = 'cleared';
 CREATE INDEX drafts_to_check ON drafts (check_at) WHERE check_at IS NOT NULL;
 CREATE INDEX drafts_to_expire ON drafts (expires_at) WHERE expires_at IS NOT NULL AND finished_at IS NULL;
@@ -253,7 +262,7 @@ CREATE INDEX drafts_to_review ON drafts (id) WHERE state <= 'held';
 CREATE INDEX drafts_in_trouble ON drafts (id) WHERE state IN ('unknown', 'mismatch', 'failed', 'expired');
 CREATE INDEX drafts_blocked ON drafts (agent_id, finished_at) WHERE state = 'blocked';
 CREATE INDEX drafts_of_post ON drafts (post) WHERE post IS NOT NULL;
-CREATE INDEX drafts_that_undo ON drafts (undoes) WHERE undoes IS NOT NULL;
+CREATE INDEX drafts_that_reply ON drafts (parent) WHERE parent IS NOT NULL AND finished_at IS NULL;
 CREATE UNIQUE INDEX one_change_of_a_post_at_a_time ON drafts (post) WHERE post IS NOT NULL AND state IN ('sending', 'unknown');
 
 CREATE TABLE revisions (
@@ -264,10 +273,13 @@ CREATE TABLE revisions (
     sealed_findings bytea,
     -- The number of findings by category, for the data-flow log.
     categories jsonb,
+    -- The bytes of the action's files, run together.
+    sealed_files bytea,
     PRIMARY KEY (draft_id, revision)
 );
 -- Ciphertext does not compress.
-ALTER TABLE revisions ALTER sealed_action SET STORAGE EXTERNAL, ALTER sealed_findings SET STORAGE EXTERNAL;
+ALTER TABLE revisions ALTER sealed_action SET STORAGE EXTERNAL, ALTER sealed_findings SET STORAGE EXTERNAL,
+    ALTER sealed_files SET STORAGE EXTERNAL;
 
 -- Recognises a repeated request. Both hashes are keyed.
 CREATE TABLE requests (
@@ -304,6 +316,34 @@ CREATE TABLE attempts (
     sealed_report bytea,
     PRIMARY KEY (draft_id, number)
 );
+
+-- Drafts of which an attempt may have left something behind at the destination.
+CREATE TABLE strays (
+    draft_id uuid PRIMARY KEY,
+    due_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE callbacks (
+    draft_id uuid,
+    url_hash bytea,
+    sealed_url bytea NOT NULL,
+    -- Counts the states that there were to report.
+    changes integer NOT NULL DEFAULT 0,
+    tries integer NOT NULL DEFAULT 0,
+    -- NULL while there is nothing to report.
+    due_at timestamptz,
+    PRIMARY KEY (draft_id, url_hash)
+);
+CREATE INDEX callbacks_due ON callbacks (due_at) WHERE due_at IS NOT NULL;
+
+-- A trigger, so that none of the statements that end a draft can forget it.
+CREATE FUNCTION call_back() RETURNS trigger LANGUAGE plpgsql SET search_path = pubgate AS $$
+BEGIN
+    UPDATE callbacks SET due_at = now(), tries = 0, changes = changes + 1 WHERE draft_id = NEW.id;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER call_back AFTER UPDATE OF state ON drafts FOR EACH ROW
+    WHEN (NEW.has_callback AND NEW.state >= 'unknown' AND NEW.state <> OLD.state) EXECUTE FUNCTION call_back();
 
 -- The audit trail: ids, codes, counts and keyed hashes only.
 CREATE TABLE events (

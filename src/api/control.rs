@@ -13,6 +13,7 @@ use super::{Problem, Shared, json};
 use crate::draft::Invalid;
 use crate::draft::fields::{self, Field, Shape};
 use crate::operations::control::{Admin, Subject};
+use crate::operations::recall::Recall;
 use crate::store::Selection;
 
 const SELECTION: &[Field] = &[
@@ -22,6 +23,12 @@ const SELECTION: &[Field] = &[
     ("operation", Shape::Text),
 ];
 const WHICH: &[Field] = &[("all", Shape::Flag), ("older_than_seconds", Shape::Count)];
+const RECALL: &[Field] = &[
+    ("agent", Shape::Text),
+    ("since", Shape::Text),
+    ("until", Shape::Text),
+    ("confirm", Shape::Flag),
+];
 const SUBJECT: &[Field] = &[
     ("agent", Shape::Text),
     ("user", Shape::Text),
@@ -115,6 +122,26 @@ pub async fn revoke(
     };
     Ok(json(
         &Admin::new(&gateway.store, &person)?.revoke(subject).await?,
+    ))
+}
+
+pub async fn recall(
+    State(gateway): Shared,
+    CallingAdmin(person): CallingAdmin,
+    Body(body): Body,
+) -> Result<Response, Problem> {
+    fields::check(&body, "", RECALL)?;
+    let time = |name| fields::time(&body, name)?.ok_or_else(|| Invalid::missing(name));
+    let recall = Recall {
+        agent: body["agent"]
+            .as_str()
+            .ok_or_else(|| Invalid::missing("agent"))?,
+        since: time("since")?,
+        until: time("until")?,
+        confirmed: body["confirm"] == true,
+    };
+    Ok(json(
+        &json!({"confirmed": recall.confirmed, "drafts": Admin::new(&gateway.store, &person)?.recall(&gateway.destinations, recall).await?}),
     ))
 }
 

@@ -145,6 +145,12 @@ fn message(draft: &Draft) -> &'static str {
             Some(Reason::PostChanged) => {
                 "Not sent: the post has changed since that version. Read it again."
             }
+            Some(Reason::FileTypeNotAllowed) => {
+                "Not sent: a file's type cannot be scanned. Send text, CSV or JSON, or a PNG, JPEG or WebP image."
+            }
+            Some(Reason::UnreadableFile) => {
+                "Not sent: a file is not what its name says. Save text as UTF-8, or as UTF-16 with a byte-order mark, and give an image its own ending."
+            }
             Some(Reason::BlockListed) => {
                 "Not sent: it contains a confidential term. Remove what `findings` points to."
             }

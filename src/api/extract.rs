@@ -93,7 +93,7 @@ impl<S: Sync> FromRequest<S> for Body {
         let too_large = || {
             Invalid::new(
                 Invalid::TOO_LARGE,
-                "The request is too large. A draft takes up to 2 MB of text.",
+                "The request is too large. A draft takes up to 2 MB of text, and 25 MB of files.",
             )
         };
         if axum::body::HttpBody::size_hint(request.body()).lower() > MAX_REQUEST_BYTES as u64 {

@@ -48,6 +48,7 @@ pub fn router(gateway: &Arc<Gateway>) -> Router<Arc<Gateway>> {
         .route("/v1/stop", post(control::stop))
         .route("/v1/resume", post(control::resume))
         .route("/v1/cancel", post(control::cancel))
+        .route("/v1/retractions", post(control::recall))
         .route("/v1/revoke", post(control::revoke))
         .route_layer(from_fn_with_state(
             Arc::clone(gateway),

@@ -85,7 +85,7 @@ fn expiry(text: &str) -> Result<DateTime<Utc>, &'static str> {
                 .and_utc(),
         )
     };
-    super::span::parse(text)
+    crate::config::span::parse(text)
         .ok()
         .map(|span| Utc::now() + span)
         .or_else(end_of_day)

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser as Name;
 
-use super::{Site, one_of, span};
-use crate::config::Operation;
+use super::{Site, one_of};
+use crate::config::{Operation, span};
 use crate::draft::TokenId;
 use crate::operations::Error;
 use crate::operations::control::{Admin, Subject};

@@ -3,17 +3,18 @@
 mod accounts;
 mod allow;
 mod control;
+mod doctor;
 mod export;
 mod input;
 mod policy;
 mod reload;
 mod replay;
+mod retract;
 mod scan;
 mod secret;
 mod serve;
 mod settings_file;
 mod site;
-mod span;
 mod token;
 mod welcome;
 
@@ -48,6 +49,8 @@ enum Command {
     Serve(serve::Serve),
     /// Have every running node read its config file again
     Reload,
+    /// Check each destination's login and permissions, without publishing. Exits with 1 if one fails
+    Doctor,
     /// Look for secrets and personal data in files, folders or standard input. Needs no database
     Scan(scan::Scan),
     /// Try out the config's policy
@@ -75,6 +78,8 @@ enum Command {
     Cancel(control::Cancel),
     /// Take an agent's, token's or person's authority away, and with it the work that waits on it
     Revoke(control::Revoke),
+    /// Take back all that an agent sent in a period, after a preview
+    Retract(retract::Retract),
     /// Export records for compliance
     #[command(subcommand)]
     Export(export::Export),
@@ -100,6 +105,8 @@ pub fn main() -> ExitCode {
         Command::Resume(selection) => selection.resume(&site),
         Command::Stops => control::list_stops(&site),
         Command::Cancel(cancel) => cancel.run(&site),
+        Command::Doctor => doctor::run(&site).map(|code| status = code),
+        Command::Retract(retract) => retract.run(&site),
         Command::Reload => reload::run(&site),
         Command::Revoke(revoke) => revoke.run(&site),
         Command::Export(export) => export.run(&site),

@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::Context;
 use chrono::Utc;
 
-use super::{Site, span};
+use super::Site;
+use crate::config::span;
 use crate::operations::replay::{Replayed, replay};
 
 #[derive(clap::Args)]

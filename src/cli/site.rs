@@ -21,6 +21,11 @@ impl Site {
         self.config.as_deref().map(Config::load).transpose()
     }
 
+    pub fn config_or_trial(&self) -> anyhow::Result<Config> {
+        self.config()?
+            .map_or_else(|| Ok(Config::sample(&self.data_dir()?)), Ok)
+    }
+
     pub fn data_dir(&self) -> anyhow::Result<DataDir> {
         DataDir::new(self.data_dir.clone())
     }

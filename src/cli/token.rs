@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 
-use super::{Site, span};
+use super::Site;
+use crate::config::span;
 use crate::draft::TokenId;
 use crate::operations::tokens::{self, Lifetime};
 
@@ -38,7 +39,7 @@ pub enum Token {
 
 #[derive(clap::Args)]
 pub struct Expiry {
-    /// Such as 12h or 90d, or `never` [default: 365d]
+    /// Such as 12h or 90d, or `never` [default: 365d, or as long as the token that is rotated]
     #[arg(long, value_name = "SPAN", value_parser = |text: &str| if text == "never" { Ok(None) } else { span::parse(text).map(Some) })]
     expires: Option<Lifetime>,
 }
@@ -67,7 +68,7 @@ impl Token {
                 tokens::for_user(store, &user.unwrap_or_default(), expiry.lifetime()).await
             })?,
             Self::Rotate { id, grace, expiry } => site.with_store(async |store| {
-                tokens::rotate(store, TokenId(id), grace, expiry.lifetime()).await
+                tokens::rotate(store, TokenId(id), grace, expiry.expires).await
             })?,
         };
         println!("{}", token.expose());

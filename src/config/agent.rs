@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::tenant::default_tenant;
-use super::{DestinationConfig, PolicyConfig, suggestion};
+use super::{CallbackConfig, DestinationConfig, PolicyConfig, suggestion};
 
 /// What is serialised is what verdicts depend on.
 #[derive(Debug, Deserialize, Serialize)]
@@ -29,6 +29,8 @@ pub struct AgentConfig {
     pub budget: Budget,
     #[serde(default, skip_serializing)]
     pub run_budget: RunBudget,
+    #[serde(skip_serializing)]
+    pub callback: Option<CallbackConfig>,
     #[serde(default)]
     pub policy: PolicyConfig,
 }
@@ -54,6 +56,19 @@ impl AgentConfig {
                 "`{name}` belongs to the tenant `{}`, and this agent to `{}`",
                 destination.tenant,
                 self.tenant
+            );
+        }
+        if let Some(callback) = &self.callback {
+            ensure!(
+                callback.url.is_some() || !callback.prefixes.is_empty(),
+                "`callback` takes a `url`, `prefixes`, or both"
+            );
+            ensure!(
+                callback
+                    .prefixes
+                    .iter()
+                    .all(|prefix| prefix.query().is_none()),
+                "a callback's prefix takes no query"
             );
         }
         for scope in &self.scopes {

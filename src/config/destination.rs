@@ -24,6 +24,9 @@ pub struct DestinationConfig {
     pub shadow: bool,
     #[serde(default, skip_serializing)]
     pub budget: DestinationBudget,
+    /// Endings of files that nobody can scan, and that a reviewer may still let through.
+    #[serde(default)]
+    pub unscanned_types: Vec<String>,
     pub timeout_seconds: Option<NonZeroU32>,
     #[serde(default)]
     pub policy: PolicyConfig,

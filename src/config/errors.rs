@@ -5,7 +5,7 @@ use anyhow::anyhow;
 type PathError = serde_path_to_error::Error<toml::de::Error>;
 
 /// The keys that [`super::DestinationConfig`] takes before a kind sees the rest.
-const COMMON_KEYS: [&str; 10] = [
+const COMMON_KEYS: [&str; 11] = [
     "kind",
     "tenant",
     "audience",
@@ -14,6 +14,7 @@ const COMMON_KEYS: [&str; 10] = [
     "reviewers",
     "shadow",
     "budget",
+    "unscanned_types",
     "timeout_seconds",
     "policy",
 ];

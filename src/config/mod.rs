@@ -1,11 +1,13 @@
 //! The config file. A key that pubgate does not know stops the start.
 
 mod agent;
+mod callback;
 mod credential;
 mod data_dir;
 mod destination;
 mod errors;
 mod policy;
+pub mod span;
 mod tenant;
 
 use std::collections::BTreeMap;
@@ -17,6 +19,7 @@ use serde::Deserialize;
 use url::Url;
 
 pub use agent::{AgentConfig, Operation, RunBudget, Scope};
+pub use callback::CallbackConfig;
 pub use credential::Credential;
 pub use data_dir::DataDir;
 pub use destination::{Audience, DestinationConfig};

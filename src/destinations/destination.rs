@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use serde_json::Value;
 
-use super::{Adapter, Changes, KINDS, Kind, Place, Surroundings};
+use super::{Adapter, Changes, KINDS, Kind, Place, Rendered, Surroundings};
 use crate::config::{Audience, Config, DestinationConfig, Operation, Scope, suggestion};
-use crate::draft::{Action, Invalid, Lane, Wish};
+use crate::draft::{Action, File, Invalid, Lane, Wish};
 
 /// Where a draft would appear, as far as policy cares.
 pub struct Placement<'a> {
@@ -18,14 +18,15 @@ pub struct Placement<'a> {
     pub audience: Audience,
     /// Whether the audience would see the post appear, change or go.
     pub visible: bool,
-    /// Whether they would see a post that they could not see before.
-    pub goes_live: bool,
     pub operation: Operation,
+    /// What it amounts to besides: an update can publish a post, or take one down.
+    pub implied: Vec<Operation>,
 }
 
 pub struct Destination {
     kind: Box<dyn Kind>,
     audience: Audience,
+    unscanned_types: Vec<String>,
     surroundings: Surroundings,
 }
 
@@ -67,8 +68,29 @@ impl Destination {
         let timeout = settings
             .timeout_seconds
             .map(|seconds| Duration::from_secs(seconds.get().into()));
+        let kind = read(settings)?;
+        let unscanned_types: Vec<_> = settings
+            .unscanned_types
+            .iter()
+            .map(|ending| ending.trim_start_matches('.').to_lowercase())
+            .collect();
+        for ending in &unscanned_types {
+            ensure!(
+                !ending.is_empty() && ending.chars().all(char::is_alphanumeric),
+                "unscanned_types takes endings such as pdf, and not `{ending}`"
+            );
+            ensure!(
+                !File::is_known_type(ending),
+                "unscanned_types: `{ending}` files are always scanned or shown; remove it"
+            );
+            ensure!(
+                kind.take_files(&Value::Null, &[], false).is_ok(),
+                "unscanned_types: this kind takes no files; remove it"
+            );
+        }
         Ok(Self {
-            kind: read(settings)?,
+            kind,
+            unscanned_types,
             audience: settings.audience,
             surroundings: Surroundings {
                 folder: config.folder.clone(),
@@ -116,24 +138,70 @@ impl Destination {
     }
 
     /// Checks that this destination can do what is asked, and says where that would show.
-    pub fn place(
+    pub fn place(&self, action: &Action) -> Result<Placement<'_>, Invalid> {
+        let mut place = self.place_post(action)?;
+        if action.reply_to.is_some() && (!self.kind.has_threads() || action.change.is_some()) {
+            return Err(Invalid::new(
+                "not_offered",
+                "`reply_to` goes with a new message to a destination that has threads.",
+            ));
+        }
+        if !action.files.is_empty() && place.operation == Operation::Retract {
+            return Err(Invalid::new("not_offered", "A retraction takes no files."));
+        }
+        if !action.files.is_empty()
+            && self
+                .kind
+                .take_files(&action.content, &action.files, action.change.is_some())?
+        {
+            place.visible = true;
+            match place.operation {
+                Operation::Update => place.implied.push(Operation::Publish),
+                _ => place.operation = Operation::Publish,
+            }
+        }
+        place.visible |= self.kind.may_add(&action.content) && !action.adds_nothing;
+        Ok(place)
+    }
+
+    /// Whether the verdict depends on what the destination has already.
+    pub fn must_ask_about(&self, action: &Action) -> bool {
+        self.audience == Audience::Public && self.kind.may_add(&action.content)
+    }
+
+    pub fn takes_unscanned(&self, file: &File) -> bool {
+        self.unscanned_types.contains(&file.extension())
+    }
+
+    pub fn rendered(&self, content: &Value) -> Option<Rendered> {
+        self.kind.rendered(content)
+    }
+
+    fn place_post(
         &self,
         Action {
-            content, change, ..
+            content,
+            change,
+            files,
+            ..
         }: &Action,
     ) -> Result<Placement<'_>, Invalid> {
         let Some(change) = change else {
-            return Ok(self.placement(self.kind.place(content)?));
+            return Ok(self.placement(self.kind.place(content, files)?));
         };
-        let was_visible = change
-            .live()
-            .is_none_or(|live| !matches!(self.kind.place(&live.content), Ok(Place::Unpublished)));
+        let was_visible = change.live().is_none_or(|live| {
+            !matches!(self.kind.place(&live.content, &[]), Ok(Place::Unpublished))
+        });
         Ok(match (change.wish, change.live()) {
             (Wish::Update, Some(_)) => {
-                let after = self.placement(self.kind.place(content)?);
+                let after = self.placement(self.kind.place(content, files)?);
                 Placement {
                     visible: was_visible || after.visible,
-                    goes_live: after.visible && !was_visible,
+                    implied: match (was_visible, after.visible) {
+                        (false, true) => vec![Operation::Publish],
+                        (true, false) => vec![Operation::Retract],
+                        _ => Vec::new(),
+                    },
                     operation: Operation::Update,
                     ..after
                 }
@@ -163,7 +231,6 @@ impl Destination {
     /// Where a post that exists is.
     pub fn locate(&self, remote_id: &str, content: &Value) -> Result<Placement<'_>, Invalid> {
         Ok(Placement {
-            goes_live: false,
             operation: Operation::Read,
             ..self.placement(self.changes()?.locate(remote_id, content)?)
         })
@@ -191,14 +258,13 @@ impl Destination {
             listed: true,
             audience: self.audience,
             visible: true,
-            goes_live: true,
+            implied: Vec::new(),
             operation: Operation::Publish,
         };
         match place {
             Place::Open => open,
             Place::Unpublished => Placement {
                 visible: false,
-                goes_live: false,
                 operation: Operation::Draft,
                 ..open
             },

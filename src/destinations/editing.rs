@@ -8,8 +8,11 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Delivery, Progress};
+use super::delivery::{resolved, with_parts};
+use super::{Adapter, Delivery, Progress};
 use crate::draft::{Change, Live, Outcome, Receipt, Trouble, Wish};
+
+const WRITING: &str = "writing";
 
 /// Each error is the outcome that the call has if it was a write.
 #[async_trait]
@@ -24,6 +27,9 @@ pub trait Editor: Send + Sync {
     async fn remove(&self, remote_id: &str, content: &Value, for_good: bool)
     -> Result<(), Outcome>;
 
+    /// Removes a file or a further message that went with a post. One that is gone already is no error.
+    async fn remove_part(&self, part: &str, content: &Value) -> Result<(), Outcome>;
+
     /// What `live` has lost of what was sent.
     fn difference(&self, sent: &Value, live: &Value) -> Option<Trouble>;
 
@@ -32,43 +38,77 @@ pub trait Editor: Send + Sync {
 }
 
 pub async fn apply(
+    adapter: &dyn Adapter,
     editor: &dyn Editor,
     change: &Change,
     delivery: &Delivery<'_>,
     progress: &dyn Progress,
-) -> Outcome {
-    let (id, content) = (change.remote_id.as_str(), delivery.content);
-    let before = match editor.fetch(id, content).await {
-        Ok(before) => before,
-        // Nothing has been written.
-        Err(Outcome::Unknown(trouble)) => return Outcome::Retry(trouble),
-        Err(outcome) => return outcome,
+) -> Result<Outcome, Outcome> {
+    let id = change.remote_id.as_str();
+    let before = editor
+        .fetch(id, delivery.content)
+        .await
+        .map_err(Outcome::repeatable)?;
+    let outcome = if is_untouched(change, before.as_ref()) {
+        let (content, parts) = resolved(adapter, delivery, progress).await?;
+        progress.save(WRITING, Value::Bool(true)).await?;
+        match change.wish {
+            Wish::Update => editor.update(id, &content).await?,
+            Wish::Remove => editor.remove(id, &content, change.for_good).await?,
+        }
+        let not_read_back = |outcome: Outcome| {
+            Outcome::Unknown(Trouble::new(
+                "not_read_back",
+                outcome.trouble().map_or("", |cause| &cause.detail),
+            ))
+        };
+        with_parts(
+            compare(
+                editor,
+                change,
+                &content,
+                editor
+                    .fetch(id, &content)
+                    .await
+                    .map_err(not_read_back)?
+                    .as_ref(),
+            ),
+            parts,
+        )
+    } else {
+        let changed = || {
+            Outcome::Failed(Trouble::new(
+                "post_changed",
+                "The post was changed or removed after this draft was judged, so it was left as it is.",
+            ))
+        };
+        earlier_outcome(editor, change, delivery, before.as_ref())
+            .filter(|outcome| matches!(outcome, Outcome::Verified(_)))
+            .ok_or_else(changed)?
     };
-    if !is_untouched(change, before.as_ref()) {
-        let earlier_attempt = delivery
-            .checkpoint
-            .map(|_| compare(editor, change, content, before.as_ref()));
-        return earlier_attempt.filter(|outcome| matches!(outcome, Outcome::Verified(_))).unwrap_or_else(|| {
-            Outcome::Failed(Trouble::new("post_changed", "The post was changed or removed after this draft was judged, so it was left as it is."))
-        });
+    for part in change
+        .parts
+        .iter()
+        .filter(|_| matches!(outcome, Outcome::Verified(_)))
+    {
+        match editor.remove_part(part, delivery.content).await {
+            Err(Outcome::Failed(cause)) => {
+                let receipt = outcome.receipt().cloned().unwrap_or_default();
+                return Ok(Outcome::Mismatch(
+                    receipt,
+                    Trouble::new(
+                        "still_there",
+                        format!(
+                            "The post is taken back, but {part} is not: {}",
+                            cause.detail
+                        ),
+                    ),
+                ));
+            }
+            removed => removed.map_err(Outcome::repeatable)?,
+        }
     }
-    if !progress.save(Value::Bool(true)).await {
-        return Outcome::Retry(Trouble::new("halted", "The last check stopped the change."));
-    }
-    let written = match change.wish {
-        Wish::Update => editor.update(id, content).await,
-        Wish::Remove => editor.remove(id, content, change.for_good).await,
-    };
-    if let Err(outcome) = written {
-        return outcome;
-    }
-    match editor.fetch(id, content).await {
-        Ok(after) => compare(editor, change, content, after.as_ref()),
-        Err(outcome) => Outcome::Unknown(Trouble::new(
-            "not_read_back",
-            outcome.trouble().map_or("", |cause| &cause.detail),
-        )),
-    }
+    Ok(outcome)
 }
 
 /// What became of an attempt with an unknown outcome. Making the same change twice publishes nothing twice.
@@ -81,15 +121,33 @@ pub async fn find(
         .fetch(&change.remote_id, delivery.content)
         .await
         .ok()?;
-    if delivery.checkpoint.is_some() && !is_untouched(change, now.as_ref()) {
-        return Some(compare(editor, change, delivery.content, now.as_ref()));
-    }
-    (delivery.age >= editor.settling_time()).then(|| {
+    let unfinished = || {
         Outcome::Retry(Trouble::new(
             "not_published",
-            "The destination shows that the change was not made.",
+            "The destination shows that the change is not complete.",
         ))
-    })
+    };
+    match earlier_outcome(editor, change, delivery, now.as_ref())
+        .filter(|_| !is_untouched(change, now.as_ref()))
+    {
+        Some(Outcome::Verified(_)) if !change.parts.is_empty() => Some(unfinished()),
+        None => (delivery.age >= editor.settling_time()).then(unfinished),
+        outcome => outcome,
+    }
+}
+
+/// `None` if no attempt has come as far as writing.
+fn earlier_outcome(
+    editor: &dyn Editor,
+    change: &Change,
+    delivery: &Delivery<'_>,
+    now: Option<&Live>,
+) -> Option<Outcome> {
+    let (content, parts) = delivery.as_resolved();
+    delivery
+        .checkpoint
+        .get(WRITING)
+        .map(|_| with_parts(compare(editor, change, content, now), parts))
 }
 
 fn is_untouched(change: &Change, now: Option<&Live>) -> bool {
@@ -105,6 +163,7 @@ fn compare(editor: &dyn Editor, change: &Change, sent: &Value, now: Option<&Live
         remote_id: Some(change.remote_id.clone()),
         url: now.and_then(|now| now.url.clone()),
         version: now.map(Live::version),
+        parts: Vec::new(),
     };
     let difference = match (change.wish, now) {
         (Wish::Update, Some(now)) => editor.difference(sent, &now.content),

@@ -1,4 +1,4 @@
-//! A folder: each draft becomes `ID.json`. The name makes a second attempt harmless.
+//! A folder: each draft becomes `ID.json`, after its files have become `ID-NAME`. The name makes a second attempt harmless.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use async_trait::async_trait;
+use bytes::Bytes;
 use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use super::{Adapter, Changes, Delivery, Editor, Kind, Place, Progress, Surroundings};
-use crate::draft::{Invalid, Live, Outcome, Receipt, Trouble};
+use super::{Adapter, Changes, Check, Delivery, Editor, Kind, Place, Progress, Surroundings};
+use crate::draft::{self, Invalid, Live, Outcome, Receipt, Trouble};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -40,12 +41,23 @@ impl Changes for Settings {
 }
 
 impl Kind for Settings {
-    fn place(&self, _: &Value) -> Result<Place<'_>, Invalid> {
+    fn place(&self, _: &Value, _: &[draft::File]) -> Result<Place<'_>, Invalid> {
         Ok(Place::Open)
     }
 
     fn changes(&self) -> Option<&dyn Changes> {
         Some(self)
+    }
+
+    fn take_files(&self, _: &Value, _: &[draft::File], is_update: bool) -> Result<bool, Invalid> {
+        if is_update {
+            Err(Invalid::new(
+                "not_offered",
+                "In a folder, files go with a new draft only.",
+            ))
+        } else {
+            Ok(false)
+        }
     }
 
     fn connect(&self, surroundings: &Surroundings) -> anyhow::Result<Box<dyn Adapter>> {
@@ -79,11 +91,11 @@ impl Folder {
     async fn with_file<T: Send + 'static>(
         &self,
         name: &str,
-        content: &Value,
+        bytes: Bytes,
         work: fn(&Path, &[u8]) -> io::Result<T>,
     ) -> Result<T, Outcome> {
-        let (file, bytes) = (self.path.join(name), format!("{content:#}\n"));
-        match tokio::task::spawn_blocking(move || work(&file, bytes.as_bytes())).await {
+        let file = self.path.join(name);
+        match tokio::task::spawn_blocking(move || work(&file, &bytes)).await {
             Ok(result) => result.map_err(|error| {
                 Outcome::Unavailable(Trouble::new("unwritable", error.to_string()), None)
             }),
@@ -97,7 +109,7 @@ impl Folder {
 
 #[async_trait]
 impl Editor for Folder {
-    async fn fetch(&self, name: &str, content: &Value) -> Result<Option<Live>, Outcome> {
+    async fn fetch(&self, name: &str, _: &Value) -> Result<Option<Live>, Outcome> {
         let read = |file: &Path, _: &[u8]| match fs::read(file) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             bytes => Ok(serde_json::from_slice(&bytes?).ok().map(|content| Live {
@@ -105,16 +117,28 @@ impl Editor for Folder {
                 url: receipt(file).url,
             })),
         };
-        self.with_file(name, content, read).await
+        self.with_file(name, Bytes::new(), read).await
     }
 
     async fn update(&self, name: &str, content: &Value) -> Result<(), Outcome> {
-        self.with_file(name, content, write).await
+        self.with_file(name, as_file(content), write).await
     }
 
     async fn remove(&self, name: &str, content: &Value, _: bool) -> Result<(), Outcome> {
-        self.with_file(name, content, |file, _| fs::remove_file(file))
-            .await
+        self.remove_part(name, content).await
+    }
+
+    async fn remove_part(&self, name: &str, _: &Value) -> Result<(), Outcome> {
+        let remove = |file: &Path, _: &[u8]| {
+            fs::remove_file(file).or_else(|error| {
+                if error.kind() == io::ErrorKind::NotFound {
+                    Ok(())
+                } else {
+                    Err(error)
+                }
+            })
+        };
+        self.with_file(name, Bytes::new(), remove).await
     }
 
     fn difference(&self, sent: &Value, live: &Value) -> Option<Trouble> {
@@ -140,6 +164,33 @@ impl Adapter for Folder {
         Some(self)
     }
 
+    async fn check(&self) -> Vec<Check> {
+        // Hidden, like the unfinished files, so that no collector takes it.
+        let probe = |file: &Path, _: &[u8]| File::create(file).and_then(|_| fs::remove_file(file));
+        vec![
+            match self.with_file(".doctor.part", Bytes::new(), probe).await {
+                Ok(()) => Check::Good(format!("{} can be written to", self.target)),
+                Err(outcome) => Check::failed(&self.target, &outcome),
+            },
+        ]
+    }
+
+    async fn resolve(
+        &self,
+        delivery: &Delivery<'_>,
+        _: &dyn Progress,
+    ) -> Result<Option<(Value, Vec<String>)>, Outcome> {
+        let mut names = Vec::new();
+        for file in delivery.files {
+            let name = format!("{}-{}", delivery.draft, file.name);
+            self.with_file(&name, file.bytes.clone(), write)
+                .await
+                .map_err(Outcome::repeatable)?;
+            names.push(name);
+        }
+        Ok((!names.is_empty()).then(|| (delivery.content.clone(), names)))
+    }
+
     async fn send(&self, delivery: &Delivery<'_>, _: &dyn Progress) -> Outcome {
         let work = |file: &Path, bytes: &[u8]| {
             // Another program may collect the file at once.
@@ -147,18 +198,24 @@ impl Adapter for Folder {
                 read_back(file, bytes).unwrap_or_else(|| Outcome::Accepted(receipt(file), None))
             })
         };
-        self.with_file(&file_name(delivery), delivery.content, work)
+        self.with_file(&file_name(delivery), as_file(delivery.content), work)
             .await
             .unwrap_or_else(|outcome| outcome)
     }
 
     async fn find(&self, delivery: &Delivery<'_>) -> Option<Outcome> {
-        self.with_file(&file_name(delivery), delivery.content, |file, bytes| {
-            Ok(read_back(file, bytes))
-        })
+        self.with_file(
+            &file_name(delivery),
+            as_file(delivery.content),
+            |file, bytes| Ok(read_back(file, bytes)),
+        )
         .await
         .ok()?
     }
+}
+
+fn as_file(content: &Value) -> Bytes {
+    format!("{content:#}\n").into()
 }
 
 fn file_name(delivery: &Delivery<'_>) -> String {
@@ -170,7 +227,7 @@ fn write(file: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = file.with_file_name("");
     let unfinished = folder.join(format!(
         ".{}.part",
-        file.file_stem().unwrap_or_default().display()
+        file.file_name().unwrap_or_default().display()
     ));
     fs::create_dir_all(&folder)?;
     let mut output = File::create(&unfinished)?;
@@ -197,6 +254,6 @@ fn receipt(file: &Path) -> Receipt {
     Receipt {
         remote_id: file.file_name().map(|name| name.display().to_string()),
         url: Url::from_file_path(file).ok().map(String::from),
-        version: None,
+        ..Receipt::default()
     }
 }

@@ -3,15 +3,17 @@
 use std::time::Duration;
 
 use anyhow::{bail, ensure};
-use reqwest::header::RETRY_AFTER;
+use reqwest::header::{HeaderMap, RETRY_AFTER};
 use reqwest::{Client, RequestBuilder, StatusCode};
 use serde::Deserialize;
 use url::{Host, Url};
 
+use super::Check;
 use crate::draft::{Outcome, Trouble};
 
-/// WordPress answers with a post twice over, as stored and as rendered, all in JSON escapes.
-const MAX_ANSWER_BYTES: usize = 32 << 20;
+const MAX_ANSWER_BYTES: usize = 1 << 20;
+/// For a page of Slack's history, or a post that WordPress gives twice over and in JSON escapes.
+pub const MAX_POSTS_BYTES: usize = 32 << 20;
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub fn client(timeout: Duration) -> anyhow::Result<Client> {
@@ -50,6 +52,10 @@ impl TryFrom<String> for Address {
 }
 
 impl Address {
+    pub fn from_url(url: &Url) -> anyhow::Result<Self> {
+        Self::try_from(url.to_string()).map_err(anyhow::Error::msg)
+    }
+
     /// Plain http would show the credential and the drafts to the network.
     pub fn checked(&self, allow_http: bool) -> anyhow::Result<Url> {
         let loopback = match self.0.host() {
@@ -69,6 +75,7 @@ impl Address {
 pub struct Answer {
     pub status: StatusCode,
     pub retry_after: Option<Duration>,
+    pub headers: HeaderMap,
     pub body: Vec<u8>,
 }
 
@@ -100,6 +107,10 @@ impl Answer {
 
 /// The error is the outcome that the exchange has if it was a write.
 pub async fn exchange(request: RequestBuilder) -> Result<Answer, Outcome> {
+    exchange_within(request, MAX_ANSWER_BYTES).await
+}
+
+pub async fn exchange_within(request: RequestBuilder, max_bytes: usize) -> Result<Answer, Outcome> {
     let mut response = request.send().await.map_err(broken)?;
     let retry_after = response
         .headers()
@@ -108,7 +119,7 @@ pub async fn exchange(request: RequestBuilder) -> Result<Answer, Outcome> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(broken)? {
         body.extend_from_slice(&chunk);
-        if body.len() > MAX_ANSWER_BYTES {
+        if body.len() > max_bytes {
             return Err(Outcome::Unknown(Trouble::new(
                 "unclear_answer",
                 "The answer is too long.",
@@ -118,8 +129,23 @@ pub async fn exchange(request: RequestBuilder) -> Result<Answer, Outcome> {
     Ok(Answer {
         status: response.status(),
         retry_after,
+        headers: std::mem::take(response.headers_mut()),
         body,
     })
+}
+
+/// For a receiver that might take any request for a post.
+pub async fn knock(url: &Url) -> Check {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    let connect =
+        tokio::net::TcpStream::connect((host, url.port_or_known_default().unwrap_or_default()));
+    match tokio::time::timeout(Duration::from_secs(10), connect).await {
+        Ok(Ok(_)) => Check::Doubt(format!(
+            "{host} takes connections. Only a real message could show that it takes the credential."
+        )),
+        Ok(Err(error)) => Check::Bad(format!("cannot connect to {host}: {error}")),
+        Err(_) => Check::Bad(format!("{host} does not answer")),
+    }
 }
 
 fn broken(error: reqwest::Error) -> Outcome {

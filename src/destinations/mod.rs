@@ -3,10 +3,12 @@
 //! A [`Kind`] knows a destination's settings and what content it takes. Only its [`Adapter`]
 //! holds the credential, and it builds each request from the content that was scanned.
 
+pub mod delivery;
 mod destination;
-pub mod editing;
+mod editing;
 mod folder;
 pub mod http;
+pub mod signing;
 mod slack;
 mod slack_webhook;
 mod webhook;
@@ -20,9 +22,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::config::{Audience, DestinationConfig};
-use crate::draft::{DraftId, Invalid, Outcome};
+use crate::draft::{File, Invalid, Outcome, Receipt};
+use delivery::{Delivery, Progress};
 pub use destination::{Destination, Placement};
-pub use editing::Editor;
+use editing::Editor;
 
 type Reader = fn(&DestinationConfig) -> anyhow::Result<Box<dyn Kind>>;
 
@@ -31,7 +34,7 @@ const KINDS: &[(&str, Reader)] = &[
     ("slack", read::<slack::Settings>),
     ("slack-webhook", read::<slack_webhook::Settings>),
     ("webhook", read::<webhook::Settings>),
-    ("wordpress", read::<wordpress::Settings>),
+    ("wordpress", wordpress::read),
 ];
 
 fn read<K: Kind + DeserializeOwned + 'static>(
@@ -42,7 +45,7 @@ fn read<K: Kind + DeserializeOwned + 'static>(
 
 trait Kind: Send + Sync {
     /// Checks that this kind can send `content`, and says where it would appear.
-    fn place(&self, content: &Value) -> Result<Place<'_>, Invalid>;
+    fn place(&self, content: &Value, files: &[File]) -> Result<Place<'_>, Invalid>;
 
     /// `None` if its posts cannot be changed or removed.
     fn changes(&self) -> Option<&dyn Changes> {
@@ -56,6 +59,33 @@ trait Kind: Send + Sync {
 
     /// Whether it can store a post that its audience does not see.
     fn keeps_drafts(&self) -> bool {
+        false
+    }
+
+    /// Checks that these files can go with `content`, and says whether they are public even if the post is not.
+    fn take_files(
+        &self,
+        _content: &Value,
+        _files: &[File],
+        _is_update: bool,
+    ) -> Result<bool, Invalid> {
+        Err(Invalid::new(
+            "not_offered",
+            "This destination takes no files.",
+        ))
+    }
+
+    fn has_threads(&self) -> bool {
+        false
+    }
+
+    /// What the destination is sent, if that is made from `content`. It is scanned too.
+    fn rendered(&self, _content: &Value) -> Option<Rendered> {
+        None
+    }
+
+    /// Whether sending `content` might create something public beside the post.
+    fn may_add(&self, _content: &Value) -> bool {
         false
     }
 
@@ -87,6 +117,29 @@ fn overlaid(base: &Value, changes: &Value) -> Value {
         .filter(|(_, value)| !value.is_null())
         .map(|(name, value)| (name.clone(), value.clone()))
         .collect()
+}
+
+pub struct Rendered {
+    /// The field of the content that it was made from.
+    pub source: &'static str,
+    pub text: String,
+}
+
+/// One line of `pubgate doctor`.
+pub enum Check {
+    Good(String),
+    /// It works, but not as well as it could, or that cannot be told.
+    Doubt(String),
+    Bad(String),
+}
+
+impl Check {
+    fn failed(what: &str, outcome: &Outcome) -> Self {
+        Self::Bad(format!(
+            "{what}: {}",
+            outcome.trouble().map_or("", |trouble| &trouble.detail)
+        ))
+    }
 }
 
 enum Place<'a> {
@@ -124,6 +177,11 @@ pub trait Adapter: Send + Sync {
     /// The credential, so that the scanner can catch it in drafts.
     fn credential(&self) -> Option<&str>;
 
+    /// The credential, where that decides which place `channel` means. An approval then holds for it only.
+    fn account_for(&self, _channel: &str) -> Option<&str> {
+        None
+    }
+
     /// Messages a second and lane, for destinations that want them slowly and in order.
     fn pace(&self) -> Option<f64> {
         None
@@ -131,6 +189,24 @@ pub trait Adapter: Send + Sync {
 
     fn editor(&self) -> Option<&dyn Editor> {
         None
+    }
+
+    /// Checks the login and its permissions, and publishes nothing.
+    async fn check(&self) -> Vec<Check>;
+
+    /// Where the kind may add something public: whether it would.
+    async fn would_add(&self, _content: &Value) -> Result<bool, Outcome> {
+        Ok(true)
+    }
+
+    /// Creates what the post refers to, such as tags and media. Returns the content that names them
+    /// as the destination does, and the ids of those that go with the post.
+    async fn resolve(
+        &self,
+        _delivery: &Delivery<'_>,
+        _progress: &dyn Progress,
+    ) -> Result<Option<(Value, Vec<String>)>, Outcome> {
+        Ok(None)
     }
 
     /// Makes a new post.
@@ -141,22 +217,12 @@ pub trait Adapter: Send + Sync {
     async fn find(&self, _delivery: &Delivery<'_>) -> Option<Outcome> {
         None
     }
-}
 
-pub struct Delivery<'a> {
-    pub draft: DraftId,
-    /// Counted from 1.
-    pub attempt: i32,
-    /// How long ago the attempt began.
-    pub age: Duration,
-    pub content: &'a Value,
-    /// What this or an earlier attempt last gave to [`Progress::save`].
-    pub checkpoint: Option<&'a Value>,
-}
+    /// Whether an attempt that goes wrong can leave something behind.
+    fn leaves_strays(&self) -> bool {
+        false
+    }
 
-/// For adapters that write more than once.
-#[async_trait]
-pub trait Progress: Sync {
-    /// Commits `checkpoint` and repeats the last check. False means: write nothing more.
-    async fn save(&self, checkpoint: Value) -> bool;
+    /// Deletes what the draft's attempts left, but for `kept`. What fails is tried again later.
+    async fn sweep(&self, _delivery: &Delivery<'_>, _kept: &Receipt) {}
 }

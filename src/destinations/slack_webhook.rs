@@ -10,9 +10,9 @@ use url::Url;
 
 use super::http::{self, Address};
 use super::slack::{PerSecond, message};
-use super::{Adapter, Delivery, Kind, Place, Progress, Surroundings};
+use super::{Adapter, Check, Delivery, Kind, Place, Progress, Surroundings};
 use crate::config::Credential;
-use crate::draft::{Invalid, Outcome, Receipt};
+use crate::draft::{File, Invalid, Outcome, Receipt};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,8 +26,14 @@ pub struct Settings {
 }
 
 impl Kind for Settings {
-    fn place(&self, content: &Value) -> Result<Place<'_>, Invalid> {
-        message::check(content)?;
+    fn place(&self, content: &Value, _: &[File]) -> Result<Place<'_>, Invalid> {
+        message::check(content, false)?;
+        if content["split"] == true {
+            return Err(Invalid::new(
+                "not_offered",
+                "A webhook cannot tell how far it got with a split message. Send several drafts.",
+            ));
+        }
         // Older webhooks obey a `channel`, which would lead past the audience in the config.
         Ok(if content["channel"].is_null() {
             Place::Open
@@ -66,6 +72,10 @@ impl Adapter for SlackWebhook {
 
     fn pace(&self) -> Option<f64> {
         Some(self.per_second)
+    }
+
+    async fn check(&self) -> Vec<Check> {
+        vec![http::knock(&self.url).await]
     }
 
     async fn send(&self, delivery: &Delivery<'_>, _: &dyn Progress) -> Outcome {

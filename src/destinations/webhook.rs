@@ -2,48 +2,44 @@
 
 use anyhow::Context;
 use async_trait::async_trait;
-use aws_lc_rs::hmac;
-use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::Client;
-use reqwest::header::CONTENT_TYPE;
-use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
 use super::http::{self, Address};
-use super::{Adapter, Delivery, Kind, Place, Progress, Surroundings};
+use super::signing::Signer;
+use super::{Adapter, Check, Delivery, Kind, Place, Progress, Surroundings};
 use crate::config::Credential;
-use crate::draft::{Invalid, Outcome, Receipt};
+use crate::draft::{File, Invalid, Outcome, Receipt, Trouble};
+
+/// After this many, a person is asked even if the receiver deduplicates.
+const MAX_ATTEMPTS: i32 = 50;
+const REFUSED: &str = "refused";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     url: Address,
     secret: Credential,
+    /// Whether the receiver acts only once on each `webhook-id`.
+    #[serde(default)]
+    deduplicates: bool,
     #[serde(default)]
     allow_http: bool,
 }
 
 impl Kind for Settings {
-    fn place(&self, _: &Value) -> Result<Place<'_>, Invalid> {
+    fn place(&self, _: &Value, _: &[File]) -> Result<Place<'_>, Invalid> {
         Ok(Place::Open)
     }
 
     fn connect(&self, surroundings: &Surroundings) -> anyhow::Result<Box<dyn Adapter>> {
-        let secret = self.secret.read(&surroundings.folder).context("secret")?;
-        let key = secret
-            .expose_secret()
-            .strip_prefix("whsec_")
-            .and_then(|key| BASE64_STANDARD.decode(key).ok());
-        let key = key.filter(|key| !key.is_empty()).context(
-            "secret must be `whsec_` and then base64; make one with `echo whsec_$(openssl rand -base64 32)`",
-        )?;
         Ok(Box::new(Webhook {
+            signer: Signer::new(self.secret.read(&surroundings.folder).context("secret")?)?,
             url: self.url.checked(self.allow_http)?,
-            key: hmac::Key::new(hmac::HMAC_SHA256, &key),
             client: http::client(surroundings.timeout())?,
-            secret,
+            deduplicates: self.deduplicates,
         }))
     }
 }
@@ -51,8 +47,8 @@ impl Kind for Settings {
 struct Webhook {
     client: Client,
     url: Url,
-    key: hmac::Key,
-    secret: SecretString,
+    signer: Signer,
+    deduplicates: bool,
 }
 
 #[async_trait]
@@ -62,27 +58,22 @@ impl Adapter for Webhook {
     }
 
     fn credential(&self) -> Option<&str> {
-        Some(self.secret.expose_secret())
+        Some(self.signer.secret())
     }
 
-    async fn send(&self, delivery: &Delivery<'_>, _: &dyn Progress) -> Outcome {
-        let (id, timestamp) = (delivery.draft.to_string(), chrono::Utc::now().timestamp());
-        let body = serde_json::to_vec(delivery.content).expect("JSON values serialise");
-        let mut signature = hmac::Context::with_key(&self.key);
-        signature.update(format!("{id}.{timestamp}.").as_bytes());
-        signature.update(&body);
-        let request = self
-            .client
-            .post(self.url.clone())
-            .header(CONTENT_TYPE, "application/json")
-            .header("webhook-id", &id)
-            .header("webhook-timestamp", timestamp)
-            .header(
-                "webhook-signature",
-                format!("v1,{}", BASE64_STANDARD.encode(signature.sign())),
-            )
-            .body(body);
-        match http::exchange(request).await {
+    async fn check(&self) -> Vec<Check> {
+        vec![http::knock(&self.url).await]
+    }
+
+    async fn send(&self, delivery: &Delivery<'_>, progress: &dyn Progress) -> Outcome {
+        let id = delivery.draft.to_string();
+        let outcome = match http::exchange(self.signer.sign(
+            self.client.post(self.url.clone()),
+            &id,
+            delivery.content,
+        ))
+        .await
+        {
             Ok(answer) if answer.status.is_success() => Outcome::Accepted(
                 Receipt {
                     remote_id: Some(id),
@@ -92,6 +83,26 @@ impl Adapter for Webhook {
             ),
             Ok(answer) => answer.failure(),
             Err(outcome) => outcome,
+        };
+        match outcome {
+            // It may be refusing the repeat of an attempt that worked.
+            Outcome::Failed(cause) if self.deduplicates && delivery.attempt > 1 => {
+                let _ = progress.save(REFUSED, Value::Bool(true)).await;
+                Outcome::Unknown(cause)
+            }
+            outcome => outcome,
         }
+    }
+
+    async fn find(&self, delivery: &Delivery<'_>) -> Option<Outcome> {
+        let may_repeat = self.deduplicates
+            && delivery.attempt < MAX_ATTEMPTS
+            && delivery.checkpoint.get(REFUSED).is_none();
+        may_repeat.then(|| {
+            Outcome::Retry(Trouble::new(
+                "resending",
+                "An attempt may have arrived. The receiver ignores repeats, so it is sent again.",
+            ))
+        })
     }
 }

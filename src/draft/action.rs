@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
-use super::{Basis, Change, Wish};
+use super::{Basis, Change, DraftId, File, Wish};
 
 /// The stored body of a revision. It has no `Debug`, so that it cannot reach a log.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -20,6 +20,14 @@ pub struct Action {
     /// Set if it concerns a post that exists.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<File>,
+    /// The draft in whose thread this one goes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply_to: Option<DraftId>,
+    /// Set once the destination has shown that sending this would create nothing public on the side, such as a tag.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub adds_nothing: bool,
     /// Keys the action hash, which therefore says nothing once the content is erased.
     #[serde(with = "hex")]
     pub hash_key: [u8; 32],
@@ -34,10 +42,12 @@ impl Action {
             &self.labels,
             self.publish_at,
             self.expires_at,
+            (&self.files, self.reply_to, self.adds_nothing),
             self.change.as_ref().map(|change| {
                 (
                     change.wish,
                     &change.remote_id,
+                    &change.parts,
                     change.live().map(|live| live.version()),
                 )
             }),
@@ -67,6 +77,7 @@ impl Action {
         }
         Self {
             hash_key: rand::random(),
+            adds_nothing: false,
             ..self
         }
     }

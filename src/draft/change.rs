@@ -15,6 +15,10 @@ pub struct Change {
     pub version: Option<String>,
     /// For a removal: past the trash, because a request that would bring it back may still be running.
     pub for_good: bool,
+    /// What else is to go: further messages and files that were sent with the post.
+    pub parts: Vec<String>,
+    /// The version in which pubgate last left the post, if it knows.
+    pub left_as: Option<String>,
     pub basis: Basis,
 }
 
@@ -54,6 +58,8 @@ impl Change {
             remote_id,
             version,
             for_good: false,
+            parts: Vec::new(),
+            left_as: None,
             basis: Basis::NotSeen,
         }
     }

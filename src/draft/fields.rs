@@ -35,7 +35,9 @@ pub enum Shape {
     Count,
     Object,
     Texts,
-    Ids,
+    /// Numeric ids or names.
+    Terms,
+    Any,
     Objects,
     OneOf(&'static [&'static str]),
 }
@@ -53,7 +55,12 @@ impl Shape {
             Self::Id | Self::Count => value.is_u64(),
             Self::Object => value.is_object(),
             Self::Texts => all(Self::Text),
-            Self::Ids => all(Self::Id),
+            Self::Terms => value.as_array().is_some_and(|items| {
+                items
+                    .iter()
+                    .all(|item| item.is_u64() || is_filled(item) && item.is_string())
+            }),
+            Self::Any => true,
             Self::Objects => all(Self::Object),
             Self::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
         }
@@ -67,7 +74,8 @@ impl Shape {
             Self::Count => "a whole number".into(),
             Self::Object => "an object".into(),
             Self::Texts => "an array of strings".into(),
-            Self::Ids => "an array of numeric ids".into(),
+            Self::Terms => "an array of numeric ids or names".into(),
+            Self::Any => "any value".into(),
             Self::Objects => "an array of objects".into(),
             Self::OneOf(words) => format!("one of: {}", words.join(", ")),
         }
@@ -77,7 +85,7 @@ impl Shape {
 pub type Field = (&'static str, Shape);
 
 /// Every field is optional, and `null` counts as left out. `prefix` leads each name in messages.
-pub fn check(object: &Value, prefix: &str, known: &[Field]) -> Result<(), Invalid> {
+pub fn check(object: &Value, prefix: &str, known: &[(&str, Shape)]) -> Result<(), Invalid> {
     let members = object
         .as_object()
         .ok_or_else(|| Invalid::new("wrong_type", "The body must be a JSON object."))?;

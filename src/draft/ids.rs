@@ -26,6 +26,10 @@ macro_rules! ids {
 ids!(AgentId, DraftId, TokenId, UserId);
 
 impl DraftId {
+    pub fn created_at(self) -> chrono::DateTime<chrono::Utc> {
+        chrono::DateTime::from_timestamp_millis((self.0.as_u128() >> 80) as i64).unwrap_or_default()
+    }
+
     /// Sorts before every draft from that time on.
     pub fn earliest_at(time: chrono::DateTime<chrono::Utc>) -> Self {
         Self(Uuid::from_u128(

@@ -3,7 +3,9 @@
 mod action;
 mod change;
 pub mod fields;
+mod file;
 mod ids;
+mod image;
 mod outcome;
 mod sketch;
 mod state;
@@ -12,6 +14,7 @@ mod submission;
 pub use action::{Action, ActionHash, Lane, hash_canonical};
 pub use change::{Basis, Change, Live, Wish};
 pub use fields::Invalid;
+pub use file::{File, Nature};
 pub use ids::{AgentId, DraftId, TokenId, UserId};
 pub use outcome::{Outcome, Receipt, Trouble};
 pub use sketch::Sketch;

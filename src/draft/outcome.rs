@@ -11,9 +11,12 @@ use super::State;
 pub struct Receipt {
     pub remote_id: Option<String>,
     pub url: Option<String>,
-    /// Of the post as an update left it.
+    /// Of the post as this draft left it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
+    /// The ids of further messages and files that belong to it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<String>,
 }
 
 /// `code` is pubgate's own and may be logged. `detail` can quote the destination, so it is content.
@@ -75,6 +78,23 @@ impl Outcome {
                 Some(receipt)
             }
             Self::Failed(_) | Self::Retry(_) | Self::Unavailable(..) | Self::Unknown(_) => None,
+        }
+    }
+
+    pub fn receipt_mut(&mut self) -> Option<&mut Receipt> {
+        match self {
+            Self::Verified(receipt) | Self::Accepted(receipt, _) | Self::Mismatch(receipt, _) => {
+                Some(receipt)
+            }
+            Self::Failed(_) | Self::Retry(_) | Self::Unavailable(..) | Self::Unknown(_) => None,
+        }
+    }
+
+    /// For a step that only reads, or that can be repeated without harm.
+    pub fn repeatable(self) -> Self {
+        match self {
+            Self::Unknown(trouble) => Self::Retry(trouble),
+            outcome => outcome,
         }
     }
 

@@ -13,17 +13,19 @@ const RUN: usize = 6;
 const SAMPLE: usize = 256;
 /// Fewer runs than this can turn up in another text by chance.
 const TELLING: usize = 16;
-/// They say where and how a text appears, and are the same in unrelated drafts.
-const NOT_TEXT: [&str; 8] = [
+/// The same, if they are all of a text and none is missing.
+const TELLING_IF_WHOLE: usize = 8;
+/// A single word under one of these says where and how a text appears, and is the same in unrelated drafts.
+const NOT_TEXT: [&str; 7] = [
     "channel",
     "thread_ts",
     "status",
     "type",
     "username",
-    "icon_url",
     "icon_emoji",
-    "metadata",
+    "event_type",
 ];
+const LONGEST_WORD: usize = 32;
 
 #[derive(Serialize, Deserialize)]
 pub struct Sketch(Vec<u32>);
@@ -42,7 +44,8 @@ impl Sketch {
             let ceiling = sample.get(SAMPLE - 1).copied().unwrap_or(u32::MAX);
             let comparable = runs.iter().filter(|&&run| run <= ceiling).count();
             if shared < TELLING {
-                return shared > 0 && 2 * shared >= sample.len().max(comparable);
+                return shared == sample.len() && shared >= TELLING_IF_WHOLE
+                    || shared > 0 && 2 * shared >= sample.len().max(comparable);
             }
             2 * shared >= sample.len() || 4 * shared >= 3 * comparable
         }
@@ -62,6 +65,13 @@ fn runs(content: &Value) -> FxHashSet<u32> {
     text.windows(RUN.min(text.len()).max(1)).map(hash).collect()
 }
 
+fn is_setting(key: &str, value: &Value) -> bool {
+    NOT_TEXT.contains(&key)
+        && value
+            .as_str()
+            .is_some_and(|word| word.len() <= LONGEST_WORD && !word.contains(' '))
+}
+
 fn letters(value: &Value, text: &mut Vec<char>) {
     let mut add = |piece: &str| {
         text.extend(
@@ -77,7 +87,7 @@ fn letters(value: &Value, text: &mut Vec<char>) {
         Value::Array(items) => items.iter().for_each(|item| letters(item, text)),
         Value::Object(members) => members
             .iter()
-            .filter(|(key, _)| !NOT_TEXT.contains(&key.as_str()))
+            .filter(|(key, member)| !is_setting(key, member))
             .for_each(|(_, member)| letters(member, text)),
         Value::Null | Value::Bool(_) => {}
     }
@@ -111,6 +121,13 @@ mod tests {
         }
         assert!(repeats(&padding, &padding[..padding.len() / 4]));
         assert!(repeats("Hallo", "hallo!"));
+        assert!(repeats(
+            "Server ist gehackt",
+            "Kurzes Update für alle: Server ist gehackt"
+        ));
+        assert!(Sketch::repeated_in(&json!({"status": REJECTED}))(
+            &Sketch::of(&json!({"metadata": {"text": REJECTED}}))
+        ));
     }
 
     #[test]

@@ -1,12 +1,15 @@
 //! A draft as an agent hands it in, and the limits on its size and shape.
 
 use serde_json::{Value, json};
+use url::Url;
 
 use super::fields::{self, Field, Invalid, Shape};
-use super::{Action, Change, Live, Wish, hash_canonical};
+use super::file::MAX_FILE_BYTES;
+use super::{Action, Change, DraftId, File, Live, Wish, hash_canonical};
 
-/// Leaves room for [`MAX_TEXT_BYTES`] written entirely in JSON escapes.
-pub const MAX_REQUEST_BYTES: usize = 8 << 20;
+/// Leaves room for files in base64, and for [`MAX_TEXT_BYTES`] written in JSON escapes.
+pub const MAX_REQUEST_BYTES: usize = MAX_FILE_BYTES / 2 * 3 + 4 * MAX_TEXT_BYTES;
+const MAX_CALLBACK_BYTES: usize = 2048;
 const MAX_TEXT_BYTES: usize = 2 << 20;
 const MAX_DEPTH: usize = 64;
 const MAX_VALUES: usize = 100_000;
@@ -15,13 +18,16 @@ const MAX_PATH_BYTES: usize = 1024;
 const MAX_LABELS: usize = 16;
 const MAX_LABEL_BYTES: usize = 128;
 
-/// A revision takes the second to the fifth.
+/// A revision takes the second to the sixth.
 const FIELDS: &[Field] = &[
     ("destination", Shape::Text),
     ("content", Shape::Object),
     ("labels", Shape::Texts),
     ("publish_at", Shape::Text),
     ("expires_at", Shape::Text),
+    ("files", Shape::Objects),
+    ("reply_to", Shape::Text),
+    ("callback_url", Shape::Text),
     ("operation", Shape::OneOf(&["create", "update", "retract"])),
     ("remote_id", Shape::Text),
     ("version", Shape::Text),
@@ -30,7 +36,8 @@ const FIELDS: &[Field] = &[
 pub struct Submission {
     pub destination: String,
     pub action: Action,
-    /// Of its text and keys, for budgets.
+    pub callback_url: Option<Url>,
+    /// Of its text, keys and files, for budgets.
     pub bytes: usize,
     /// Roughly how much work it is to scan and store.
     pub weight: usize,
@@ -61,9 +68,19 @@ impl Submission {
             publish_at: fields::time(&request, "publish_at")?,
             expires_at: fields::time(&request, "expires_at")?,
             change,
+            files: File::all_from_json(&request["files"])?,
+            reply_to: request["reply_to"].as_str().map(draft_id).transpose()?,
+            adds_nothing: false,
             hash_key: rand::random(),
         };
-        Self::new(destination, action)
+        let callback_url = request["callback_url"]
+            .as_str()
+            .map(callback_url)
+            .transpose()?;
+        Ok(Self {
+            callback_url,
+            ..Self::new(destination, action)?
+        })
     }
 
     /// `earlier` with the fields of `request` in place of its own.
@@ -72,13 +89,16 @@ impl Submission {
         earlier: Action,
         mut request: Value,
     ) -> Result<Self, Invalid> {
-        fields::check(&request, "", &FIELDS[1..5])?;
+        fields::check(&request, "", &FIELDS[1..6])?;
         let mut action = earlier.afresh();
         action.content = Some(request["content"].take())
             .filter(Value::is_object)
             .ok_or_else(|| Invalid::missing("content"))?;
         if !request["labels"].is_null() {
             action.labels = labels(&request["labels"])?;
+        }
+        if !request["files"].is_null() {
+            action.files = File::all_from_json(&request["files"])?;
         }
         action.publish_at = fields::time(&request, "publish_at")?.or(action.publish_at);
         action.expires_at = fields::time(&request, "expires_at")?.or(action.expires_at);
@@ -97,16 +117,19 @@ impl Submission {
         }
         let mut tally = Tally::default();
         tally.add(&action.content, 1, 0)?;
-        let bytes = tally.text_bytes + tally.key_bytes;
+        let bytes = tally.text_bytes
+            + tally.key_bytes
+            + action.files.iter().map(|file| file.size).sum::<usize>();
         Ok(Self {
             destination,
             action,
+            callback_url: None,
             bytes,
             weight: bytes + 8 * tally.values,
         })
     }
 
-    /// An unkeyed hash of all that was asked for, by which a repeat is recognised.
+    /// An unkeyed hash of all that was asked for, by which a repeat is recognised. A repeat may bring another callback.
     pub fn request_hash(&self) -> [u8; 32] {
         let Action {
             content,
@@ -114,11 +137,21 @@ impl Submission {
             publish_at,
             expires_at,
             change,
+            files,
+            reply_to,
             ..
         } = &self.action;
         hash_canonical(
             content,
-            (&self.destination, labels, publish_at, expires_at, change),
+            (
+                &self.destination,
+                labels,
+                publish_at,
+                expires_at,
+                change,
+                files,
+                reply_to,
+            ),
         )
     }
 
@@ -174,6 +207,24 @@ fn change(request: &Value) -> Result<Option<Change>, Invalid> {
         remote_id.to_owned(),
         version.map(str::to_owned),
     )))
+}
+
+fn draft_id(text: &str) -> Result<DraftId, Invalid> {
+    text.parse()
+        .map(DraftId)
+        .map_err(|_| Invalid::new("invalid_value", "`reply_to` is the id of an earlier draft."))
+}
+
+fn callback_url(text: &str) -> Result<Url, Invalid> {
+    let url = Some(text)
+        .filter(|text| text.len() <= MAX_CALLBACK_BYTES)
+        .and_then(|text| text.parse().ok());
+    url.ok_or_else(|| {
+        Invalid::new(
+            "invalid_value",
+            format!("`callback_url` must be a URL of up to {MAX_CALLBACK_BYTES} bytes."),
+        )
+    })
 }
 
 fn refuse_nul(text: &str) -> Result<(), Invalid> {

@@ -1,4 +1,6 @@
-//! Telling admins. A notice holds names from the config and a link, and never a draft's text.
+//! Telling admins and agents. A notice holds names from the config and a link, and never a draft's text.
+
+mod callbacks;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -11,7 +13,8 @@ use url::Url;
 
 use crate::config::{Config, Notify};
 use crate::destinations::http::{self, Address};
-use crate::store::{Alert, AlertKind};
+use crate::store::{Alert, AlertKind, Callback};
+use callbacks::Callbacks;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -20,6 +23,7 @@ pub struct Notifier {
     client: Option<Client>,
     /// By tenant.
     admins: BTreeMap<String, Vec<Url>>,
+    callbacks: Callbacks,
 }
 
 impl Notifier {
@@ -46,12 +50,38 @@ impl Notifier {
                 general.clone().into_iter().chain(own).collect(),
             );
         }
-        let client = admins
-            .values()
-            .any(|urls| !urls.is_empty())
+        let callbacks = Callbacks::new(config)?;
+        let client = (admins.values().any(|urls| !urls.is_empty()) || !callbacks.0.is_empty())
             .then(|| http::client(TIMEOUT))
             .transpose()?;
-        Ok(Self { client, admins })
+        Ok(Self {
+            client,
+            admins,
+            callbacks,
+        })
+    }
+
+    /// So that the scanner can catch them in drafts.
+    pub fn credentials(&self) -> impl Iterator<Item = (&str, &str)> {
+        let urls = self
+            .admins
+            .values()
+            .flatten()
+            .map(|url| ("notify.admins", url.as_str()));
+        urls.chain(
+            self.callbacks
+                .0
+                .iter()
+                .map(|(agent, signer)| (agent.as_str(), signer.secret())),
+        )
+    }
+
+    /// False if it should be tried again.
+    pub async fn call_back(&self, url: &Url, callback: &Callback) -> bool {
+        match &self.client {
+            Some(client) => self.callbacks.send(client, url, callback).await,
+            None => true,
+        }
     }
 
     /// False if it should be tried again.

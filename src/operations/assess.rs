@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::Scanners;
+use super::{Scanners, attachments};
 use crate::config::{Audience, Config, Operation};
 use crate::destinations::{Destination, Placement};
-use crate::draft::{Action, Basis, Tier, Verdict};
+use crate::draft::{Action, Basis, Tier, Verdict, Wish};
 use crate::policy::{Access, Case, Origin, Reason, Rules, Ruling, SENSITIVE, reason_for};
-use crate::scan::{Class, FieldFinding, redact_json, redact_text};
+use crate::scan::{Class, FieldFinding, Finding, LINK, Level, Scanner, redact_json, redact_text};
 
 /// Taking something out can make its neighbour stand out, but not for ever.
 const MOST_REDACTIONS: usize = 4;
@@ -26,7 +26,7 @@ pub struct Assessor<'a> {
 pub struct Assessment {
     pub ruling: Ruling,
     pub audience: Audience,
-    pub goes_live: bool,
+    pub implied: Vec<Operation>,
     pub findings: Vec<FieldFinding>,
     /// What to keep in place of the action, if anything in it was redacted.
     pub redacted: Option<Action>,
@@ -99,7 +99,8 @@ impl Assessor<'_> {
             let fact = |found: &FieldFinding| (found.field.clone(), found.finding.subkind.clone());
             let still_found: HashSet<_> = again.findings.iter().map(fact).collect();
             let is_lost = |found: &FieldFinding| {
-                found.finding.kind == SENSITIVE
+                !found.in_files
+                    && found.finding.kind == SENSITIVE
                     && !found.allowed
                     && !still_found.contains(&fact(found))
             };
@@ -119,13 +120,18 @@ impl Assessor<'_> {
         removed
     }
 
-    /// Leaves nothing of a blocked draft that was found in it.
+    /// Leaves nothing of a blocked draft that was found in it, and none of its files.
     fn disarm(&self, origin: &Origin, action: &Action, assessment: &mut Assessment) {
         let mut harmless = Action {
             content: json!({}),
             labels: Vec::new(),
+            files: Vec::new(),
             ..action.clone()
         };
+        let in_files: Vec<_> = assessment
+            .findings
+            .extract_if(.., |found| found.in_files)
+            .collect();
         if !assessment.ruling.reasons().contains(&Reason::Unreadable) {
             (harmless.content, assessment.findings) = redact_json(
                 &assessment.redacted.as_ref().unwrap_or(action).content,
@@ -143,6 +149,7 @@ impl Assessor<'_> {
             };
             harmless.labels = action.labels.iter().enumerate().map(redact).collect();
         }
+        assessment.findings.extend(in_files);
         if let Some(change) = &mut harmless.change {
             change.basis = Basis::NotSeen;
         }
@@ -169,7 +176,7 @@ impl Assessor<'_> {
         let scanner = self.scanners.of(&origin.tenant);
         let scanned = catch_unwind(AssertUnwindSafe(|| {
             (
-                scanner.scan_json(&action.content),
+                scan_content(scanner, destination, &action.content),
                 scanner.scan_json(&json!(action.labels)),
             )
         }));
@@ -184,6 +191,17 @@ impl Assessor<'_> {
             rules: Rules::new(self.config, origin, audience),
         };
         let mut ruling = Ruling::on(&case, &mut findings);
+        if !action.files.is_empty() {
+            match catch_unwind(AssertUnwindSafe(|| {
+                attachments::rule(&action.files, destination, scanner, case)
+            })) {
+                Ok((on_files, in_files)) => {
+                    ruling.absorb(on_files);
+                    findings.extend(in_files);
+                }
+                Err(_) => ruling.add(Reason::UnreadableFile),
+            }
+        }
         let secrets = in_labels
             .iter()
             .filter(|found| found.finding.class == Class::Secret && !found.allowed);
@@ -196,13 +214,20 @@ impl Assessor<'_> {
             Some(Err(_)) => Some(Reason::ContentNotAccepted),
             Some(Ok(place)) => self
                 .beyond_scope(origin, place)
-                .or_else(|| unusable_post(action)),
+                .or_else(|| trouble_with_post(action)),
         };
         obstacle.into_iter().for_each(|reason| ruling.add(reason));
+        // Putting an earlier version back is a retraction by name, and an update by deed.
+        let implied = place
+            .iter()
+            .flat_map(|place| place.implied.iter().chain([&place.operation]))
+            .copied()
+            .filter(|&operation| operation != origin.operation)
+            .collect();
         Assessment {
             ruling,
             audience,
-            goes_live: place.is_some_and(|place| place.goes_live),
+            implied,
             findings,
             redacted: None,
         }
@@ -221,8 +246,11 @@ impl Assessor<'_> {
             Some(Reason::DestinationNotAllowed)
         } else if !access.has_channel(destination, channel) {
             Some(Reason::ChannelNotAllowed)
-        } else if !allows(origin.operation, false)
-            || place.goes_live && !allows(Operation::Publish, false)
+        } else if !place
+            .implied
+            .iter()
+            .chain([&origin.operation])
+            .all(|&operation| allows(operation, false))
         {
             Some(Reason::OperationNotAllowed)
         } else {
@@ -231,15 +259,57 @@ impl Assessor<'_> {
     }
 }
 
-fn unusable_post(action: &Action) -> Option<Reason> {
+/// Also scans what the content is turned into. What only that shows is laid to the whole of its source.
+fn scan_content(
+    scanner: &Scanner,
+    destination: Option<&Destination>,
+    content: &Value,
+) -> Vec<FieldFinding> {
+    let mut findings = scanner.scan_json(content);
+    if let Some(rendered) = destination.and_then(|destination| destination.rendered(content)) {
+        let end = content
+            .pointer(rendered.source)
+            .and_then(Value::as_str)
+            .map_or(0, str::len);
+        let mut known: HashSet<_> = findings
+            .iter()
+            .map(|found| (found.finding.kind.clone(), found.finding.level))
+            .collect();
+        let shown = scanner
+            .scan_json(&rendered.text.into())
+            .into_iter()
+            .filter(|found| {
+                !found.allowed && (found.finding.level > Level::Noted || found.finding.kind == LINK)
+            });
+        for FieldFinding { finding, .. } in
+            shown.filter(|found| known.insert((found.finding.kind.clone(), found.finding.level)))
+        {
+            findings.push(FieldFinding::new(
+                rendered.source.to_owned(),
+                false,
+                Finding {
+                    start: 0,
+                    end,
+                    ..finding
+                },
+            ));
+        }
+    }
+    findings
+}
+
+fn trouble_with_post(action: &Action) -> Option<Reason> {
     let change = action.change.as_ref()?;
+    let differs = |expected: &Option<String>| {
+        change
+            .live()
+            .zip(expected.as_ref())
+            .is_some_and(|(live, expected)| live.version() != *expected)
+    };
     match &change.basis {
-        Basis::NotSeen => None,
         Basis::Missing => Some(Reason::PostNotFound),
-        Basis::Live { live, .. } => change
-            .version
-            .as_ref()
-            .filter(|wanted| **wanted != live.version())
-            .map(|_| Reason::PostChanged),
+        _ if differs(&change.version) => Some(Reason::PostChanged),
+        _ => (change.wish == Wish::Remove && differs(&change.left_as))
+            .then_some(Reason::EditedByOthers),
     }
 }

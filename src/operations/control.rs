@@ -9,7 +9,7 @@ use crate::store::{Actor, Person, Revocation, Revoked, Role, Selection, Store, S
 
 /// Someone who may stop and revoke. What lies outside their tenants does not exist for them.
 pub struct Admin<'a> {
-    store: &'a Store,
+    pub(super) store: &'a Store,
     /// `None` on the command line: whoever has the database and its key is an admin of everything.
     person: Option<&'a Person>,
 }
@@ -52,10 +52,13 @@ impl<'a> Admin<'a> {
     /// Once this returns, no node begins another send that the selection covers.
     pub async fn stop(&self, wanted: Selection) -> Result<Stopped, Error> {
         let (stopped, mut in_flight) = (self.resolve(wanted).await?, Vec::new());
+        let cause = if self.administers_all().await? {
+            Switch::BY_OPERATOR
+        } else {
+            Switch::BY_ADMIN
+        };
         for selection in &stopped {
-            self.store
-                .stop(self.actor(), selection, Switch::BY_ADMIN)
-                .await?;
+            self.store.stop(self.actor(), selection, cause).await?;
             in_flight.extend(self.store.in_flight(selection).await?);
         }
         Ok(Stopped {
@@ -68,7 +71,10 @@ impl<'a> Admin<'a> {
     pub async fn resume(&self, wanted: Selection) -> Result<bool, Error> {
         let mut resumed = false;
         for selection in self.resolve_or_stopped(wanted).await? {
-            resumed |= self.store.resume(self.actor(), &selection).await?;
+            resumed |= self
+                .store
+                .resume(self.actor(), &selection, self.administers_all().await?)
+                .await?;
         }
         Ok(resumed)
     }
@@ -188,7 +194,7 @@ impl<'a> Admin<'a> {
             .all(|tenant| self.administers(tenant)))
     }
 
-    fn actor(&self) -> Option<Actor> {
+    pub(super) fn actor(&self) -> Option<Actor> {
         self.person.map(Actor::from)
     }
 

@@ -101,14 +101,17 @@ impl Gateway {
         self.charge(agent, None, Amounts::one(Measure::DryRuns))
             .await?;
         let mut action = submission.action;
-        if action.change.is_some() {
-            self.identify_post(&mut origin, &mut action, None)
-                .await?
-                .ok_or(Error::NoCredential)?;
-            self.look_at_post(&origin, &mut action)
-                .await
-                .map_err(|outcome| self.unreachable(agent, &outcome))?;
+        if self
+            .identify_post(&mut origin, &mut action, None)
+            .await?
+            .is_none()
+            && action.change.is_some()
+        {
+            return Err(Error::NoCredential);
         }
+        self.look(&origin, &mut action)
+            .await
+            .map_err(|outcome| self.unreachable(agent, &outcome))?;
         let stopped = is_stopped(
             &self.store.switches().await?,
             agent,
@@ -159,7 +162,14 @@ impl Gateway {
         let post = self
             .store
             .post_key(adapter.target(), place.channel, remote_id);
-        if !allows(true) && !self.store.made_post(post, agent.id, None).await? {
+        if !allows(true)
+            && !self
+                .store
+                .writings(post)
+                .await?
+                .iter()
+                .any(|writing| writing.made_it && writing.agent == agent.id)
+        {
             return Err(Error::UnknownPost);
         }
         self.charge(agent, None, Amounts::one(Measure::DryRuns))

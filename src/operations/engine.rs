@@ -65,16 +65,17 @@ impl Engine {
 
     fn credential_prints(&self, store: &Store, scanner: &Scanner) -> Vec<u8> {
         let (keyed, mut prints) = (store.fingerprinter(), Vec::new());
-        for (destination, credential) in self
+        for (owner, credential) in self
             .adapters
             .iter()
-            .filter_map(|(name, adapter)| Some((name, adapter.credential()?)))
+            .filter_map(|(name, adapter)| Some((name.as_str(), adapter.credential()?)))
+            .chain(self.notifier.credentials())
         {
             match secret_parts(scanner, "password", credential) {
                 Ok(parts) => prints.extend(parts.into_iter().flat_map(|part| keyed.prints(&part))),
                 Err(Skipped::PlainAddress) => prints.extend(keyed.prints(credential)),
                 Err(reason) => {
-                    tracing::warn!(destination, %reason, "The credential is too weak to be told from ordinary text, so drafts are not searched for it.")
+                    tracing::warn!(owner, %reason, "The credential is too weak to be told from ordinary text, so drafts are not searched for it.")
                 }
             }
         }

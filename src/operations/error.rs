@@ -26,7 +26,7 @@ pub enum Error {
     UnknownDraft,
     #[error("This Idempotency-Key was used for a different draft. Use a new key for new content.")]
     KeyReused,
-    #[error("The {}'s budget of `{}` is used up. Try again in {} seconds.", .0.payer, .0.measure, .0.retry_after.as_secs())]
+    #[error("The {}'s budget of `{}` is used up. {}", .0.payer, .0.measure, .0.advice())]
     OverBudget(Overdrawn),
     #[error("Only a person with the role admin can do this.")]
     AdminsOnly,
@@ -66,7 +66,9 @@ pub enum Error {
         "Approving this draft takes a fresh one-time code in `totp`. `pubgate user totp NAME` sets one up."
     )]
     TotpRequired,
-    #[error("The one-time code is wrong or was used before. Wait for the next one.")]
+    #[error(
+        "The one-time code is wrong or was used before. Wait for the next one, or set up an app with `pubgate user totp NAME`."
+    )]
     TotpWrong,
     #[error("There were too many wrong codes. Try again in 15 minutes.")]
     TotpThrottled,

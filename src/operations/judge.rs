@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::{Assessment, Gateway, Rulebook};
-use crate::draft::{Action, Basis, DraftId, Outcome, State, Tier, Verdict, Wish};
+use crate::draft::{Action, State, Tier, Verdict};
 use crate::policy::{Judgement, Origin, Reason};
-use crate::store::{PostKey, Selection, StoreError, Stored, Switch};
+use crate::store::{Selection, StoreError, Stored, Switch};
 
 impl Gateway {
     /// Also returns the action to keep, if anything in it was redacted. `earlier` is the tier under former rules.
@@ -21,7 +21,7 @@ impl Gateway {
         let Assessment {
             ruling,
             audience,
-            goes_live,
+            implied,
             findings,
             redacted,
         } = self.assessor(rulebook).assess(origin, action, earlier);
@@ -38,7 +38,7 @@ impl Gateway {
             "agent": origin.agent_id,
             "version": self.config.agents.get(&origin.agent).map(|agent| &agent.version),
             "destination": origin.destination,
-            "target": self.adapter(&origin.destination).map(|adapter| adapter.target()),
+            "target": self.adapter(&origin.destination).map(|adapter| (adapter.target(), origin.channel.as_ref().and_then(|channel| adapter.account_for(channel)))),
             "operation": origin.operation,
             "audience": audience,
             "tier": tier,
@@ -54,7 +54,7 @@ impl Gateway {
             action_hash,
             approvals_needed,
             shadow,
-            goes_live,
+            implied,
         };
         (judgement, redacted)
     }
@@ -71,14 +71,14 @@ impl Gateway {
                 .is_some_and(|destination| destination.shadow)
     }
 
-    /// Judges a draft from the queue: a new one, or one that was judged under former rules. A new
-    /// change to a post stays unjudged while its destination cannot be asked.
+    /// Judges a draft from the queue: a new one, or one that was judged under former rules. One whose
+    /// verdict depends on its destination stays unjudged while that cannot be asked.
     pub async fn judge_stored(
         self: &Arc<Self>,
         rulebook: Arc<Rulebook>,
         draft: Stored,
     ) -> Result<(), StoreError> {
-        let mut action = match self.store.action(draft.id).await {
+        let mut action = match self.store.whole_action(draft.id).await {
             Err(StoreError::Unreadable) => Action {
                 hash_key: rand::random(),
                 ..Action::default()
@@ -87,12 +87,12 @@ impl Gateway {
         };
         // A damaged body stays as it is, for whoever looks into the damage.
         let is_damaged = action.content.is_null();
-        let mut origin = draft.origin();
+        let (mut origin, is_new) = (draft.origin(), draft.state == State::Received);
         let post = self
             .identify_post(&mut origin, &mut action, draft.undoes)
             .await?;
-        let is_new_change = post.is_some() && draft.state == State::Received;
-        if is_new_change && self.look_at_post(&origin, &mut action).await.is_err() {
+        let has_looked = is_new && self.must_look(&origin, &action);
+        if has_looked && self.look(&origin, &mut action).await.is_err() {
             return Ok(());
         }
         // The text no longer shows what was redacted from it, or what only a redacted name gave away.
@@ -123,96 +123,18 @@ impl Gateway {
         };
         judgement.findings.extend(earlier_findings);
         let body = redacted
-            .or(is_new_change.then_some(action))
+            .or(has_looked.then_some(action))
             .filter(|_| !is_damaged);
         if let Some(state) = self
             .store
             .record_verdict(&draft, &judgement, body.as_ref(), post)
             .await?
         {
-            if draft.state == State::Received {
+            if is_new {
                 self.count_if_blocked(&origin, state).await;
             }
             self.signals.moved(draft.id, &draft.lane, state);
         }
-        Ok(())
-    }
-
-    /// Finds out whether the post that `action` changes is the agent's own.
-    pub(super) async fn identify_post(
-        &self,
-        origin: &mut Origin,
-        action: &mut Action,
-        undoes: Option<DraftId>,
-    ) -> Result<Option<PostKey>, StoreError> {
-        let (Some(change), Some(adapter)) = (&mut action.change, self.adapter(&origin.destination))
-        else {
-            return Ok(None);
-        };
-        let post = self.store.post_key(
-            adapter.target(),
-            origin.channel.as_deref(),
-            &change.remote_id,
-        );
-        origin.foreign_post = !self.store.made_post(post, origin.agent_id, undoes).await?;
-        if origin.foreign_post && undoes.is_some() {
-            // The destination has moved, and the same id means another post there.
-            change.basis = Basis::Missing;
-        }
-        Ok(Some(post))
-    }
-
-    /// Adds the post as it is now, and makes an update's content all that would be there afterwards.
-    /// A draft that is out of scope learns nothing about the post.
-    pub(super) async fn look_at_post(
-        &self,
-        origin: &Origin,
-        action: &mut Action,
-    ) -> Result<(), Outcome> {
-        let (Some(destination), Some(editor)) = (
-            self.destinations.get(&origin.destination),
-            self.adapter(&origin.destination)
-                .and_then(|adapter| adapter.editor()),
-        ) else {
-            return Ok(());
-        };
-        let rulebook = self.rulebook();
-        let is_in_scope = destination.place(action).is_ok_and(|place| {
-            self.assessor(&rulebook)
-                .beyond_scope(origin, &place)
-                .is_none()
-        });
-        let Some(change) = action
-            .change
-            .as_mut()
-            .filter(|change| matches!(change.basis, Basis::NotSeen))
-        else {
-            return Ok(());
-        };
-        let fetched = if is_in_scope {
-            editor.fetch(&change.remote_id, &action.content).await
-        } else {
-            Ok(None)
-        };
-        change.basis = match fetched {
-            Ok(Some(live)) => {
-                let asked = action
-                    .content
-                    .as_object()
-                    .into_iter()
-                    .flatten()
-                    .map(|(name, _)| name.clone())
-                    .collect();
-                if change.wish == Wish::Update {
-                    action.content = destination
-                        .merged(&live.content, &action.content)
-                        .unwrap_or_default();
-                }
-                Basis::Live { live, asked }
-            }
-            Ok(None) | Err(Outcome::Failed(_)) => Basis::Missing,
-            Err(outcome) => return Err(outcome),
-        };
         Ok(())
     }
 

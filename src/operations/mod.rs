@@ -3,6 +3,7 @@
 
 pub mod accounts;
 mod assess;
+pub mod attachments;
 mod budgets;
 pub mod control;
 mod decide;
@@ -13,7 +14,9 @@ mod error;
 pub mod export;
 mod gateway;
 mod judge;
+mod look;
 mod read;
+pub mod recall;
 pub mod replay;
 mod retract;
 mod review;

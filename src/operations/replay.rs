@@ -42,8 +42,8 @@ pub async fn replay(
     };
     let mut last = DraftId::earliest_at(since);
     loop {
-        let page = store.judged_after(last).await?;
-        for (draft, action, findings) in &page {
+        let mut page = store.judged_after(last).await?;
+        for (draft, action, findings) in &mut page {
             let mut origin = draft.origin();
             // Only a node with the credential can tell whose a post is, so the verdict on that stands.
             origin.foreign_post = draft.reasons.contains(&Reason::NotOwnPost);
@@ -54,10 +54,18 @@ pub async fn replay(
                 continue;
             };
             let is_whole = if before == Tier::R5 {
-                findings.is_empty() && !draft.operation.changes_a_post()
+                findings.is_empty()
+                    && !draft.operation.changes_a_post()
+                    && !draft.reasons.iter().any(|reason| {
+                        matches!(reason, Reason::FileTypeNotAllowed | Reason::UnreadableFile)
+                    })
             } else {
                 !findings.iter().any(|found| found.redacted)
             };
+            let mut action = action.take();
+            if let Some(action) = &mut action {
+                store.load_files(draft.id, &mut action.files).await?;
+            }
             let after = action
                 .as_ref()
                 .filter(|_| is_whole)

@@ -112,6 +112,7 @@ pub(super) async fn ordered(
         origin,
         author: None,
         undoes: Some(draft.id),
+        callback: None,
         accounts: Vec::new(),
         bytes: submission.bytes,
         idempotency_key: None,

@@ -93,7 +93,7 @@ impl Gateway {
 
     pub async fn dossier(&self, person: &Person, id: DraftId) -> Result<Dossier, Error> {
         let draft = self.draft_to_review(person, id).await?;
-        let mut action = self.store.action(id).await?;
+        let mut action = self.store.whole_action(id).await?;
         if draft.tier.is_none() {
             action = Action::default();
         }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Error, Gateway, Submitted};
 use crate::config::Operation;
-use crate::draft::{Action, DraftId, Invalid, State, Submission, Tier, Verdict};
+use crate::draft::{Action, DraftId, Invalid, Sketch, State, Submission, Tier, Verdict};
 use crate::policy::Reason;
 use crate::store::{Actor, Agent, Amounts, Decided, Draft, NewRevision, Person, Principal, Viewer};
 
@@ -42,7 +42,7 @@ impl Gateway {
         }
         let submission = Submission::revising(
             draft.destination.clone(),
-            self.store.action(id).await?,
+            self.store.whole_action(id).await?,
             request,
         )?;
         let carried = Some(Reason::Revised.after(draft.tier.unwrap_or(Tier::R3)));
@@ -74,7 +74,6 @@ impl Gateway {
             )
             .into());
         }
-        let mut token = None;
         if let Principal::Agent(agent) = author {
             self.charge(
                 agent,
@@ -82,12 +81,10 @@ impl Gateway {
                 Amounts::of_draft(submission.bytes, false),
             )
             .await?;
-            token = Some(agent.token);
         }
         let revision = NewRevision {
             draft: &draft,
             author: author.into(),
-            token,
             action: &submission.action,
             operation: place.operation,
             carried,
@@ -107,13 +104,12 @@ impl Gateway {
         }
         let action = Action {
             expires_at: None,
-            ..self.store.action(id).await?.afresh()
+            ..self.store.whole_action(id).await?.afresh()
         };
         let carried = (draft.verdict() == Some(Verdict::Review)).then_some(Reason::HeldEarlier);
         let revision = NewRevision {
             draft: &draft,
             author: person.into(),
-            token: None,
             action: &action,
             operation: draft.operation,
             carried,
@@ -124,11 +120,21 @@ impl Gateway {
 
     /// Works until the draft leaves.
     pub async fn cancel(&self, caller: &Principal, id: DraftId) -> Result<Draft, Error> {
-        match caller {
-            Principal::Agent(agent) => self.draft_to_change(agent, id).await?,
-            Principal::Person(person) => self.draft_to_review(person, id).await?,
+        let awaits_review = |draft: Draft| {
+            draft.state == State::Held || draft.state == State::Received && draft.revision > 1
         };
-        self.store.cancel(Actor::from(caller), id).await?;
+        let leaves_review = match caller {
+            Principal::Agent(agent) => awaits_review(self.draft_to_change(agent, id).await?),
+            Principal::Person(person) => self.draft_to_review(person, id).await.map(|_| false)?,
+        };
+        let unreviewed = if leaves_review {
+            Some(Sketch::of(&self.store.action(id).await?.content))
+        } else {
+            None
+        };
+        self.store
+            .cancel(Actor::from(caller), id, unreviewed)
+            .await?;
         self.signals.changed(id);
         match self.draft(caller.into(), id).await? {
             draft if draft.state == State::Cancelled => Ok(draft),
@@ -136,16 +142,10 @@ impl Gateway {
         }
     }
 
-    /// A delegated token changes only what it could have written, and no token what a person has ordered.
+    /// A delegated token changes only what it or its descendants wrote, and no token what a person has ordered.
     async fn draft_to_change(&self, agent: &Agent, id: DraftId) -> Result<Draft, Error> {
         let draft = self.draft(agent.into(), id).await?;
-        let could_write = agent.delegation.scopes.is_empty()
-            || self.access(agent).allows(
-                &draft.destination,
-                draft.channel.as_deref(),
-                draft.operation,
-                false,
-            );
+        let could_write = agent.chain.len() == 1 || draft.chain.contains(&agent.token);
         if could_write && draft.token_id.is_some() {
             Ok(draft)
         } else {

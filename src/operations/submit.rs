@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::{Error, Gateway, Until};
-use crate::draft::{Action, DraftId, Sketch, State, Submission};
+use crate::config::CallbackConfig;
+use crate::draft::{Action, DraftId, Invalid, Sketch, State, Submission};
 use crate::policy::{Origin, Reason};
 use crate::store::{Admission, Agent, Draft, NewDraft, StoreError, Viewer};
 
@@ -23,11 +24,13 @@ impl Gateway {
     pub async fn submit(
         &self,
         agent: &Agent,
-        submission: Submission,
+        mut submission: Submission,
         idempotency_key: Option<String>,
         wait: Duration,
     ) -> Result<Submitted, Error> {
         let origin = self.origin(agent, &submission).await?;
+        self.find_thread(agent, &origin, &mut submission.action)
+            .await?;
         let new = NewDraft {
             idempotency_key,
             ..self.new_draft(agent, origin, &submission)
@@ -42,9 +45,17 @@ impl Gateway {
         Submission {
             destination,
             action,
+            callback_url,
             ..
         }: &Submission,
     ) -> Result<Origin, Error> {
+        if callback_url.as_ref().is_some_and(|url| {
+            !self
+                .callback_of(agent)
+                .is_some_and(|callback| callback.allows(url))
+        }) {
+            return Err(Invalid::new("callback_not_allowed", "`callback_url` is not below one of the `callback.prefixes` in this agent's config.").into());
+        }
         let place = self.granted(agent, destination)?.place(action)?;
         Ok(Origin {
             tenant: agent.tenant.clone(),
@@ -73,6 +84,10 @@ impl Gateway {
             origin,
             author: Some(agent.into()),
             undoes: None,
+            callback: submission
+                .callback_url
+                .clone()
+                .or_else(|| self.callback_of(agent)?.url.clone()),
             bytes: submission.bytes,
             idempotency_key: None,
             request: submission.request_hash(),
@@ -87,8 +102,7 @@ impl Gateway {
         wait: Duration,
     ) -> Result<Submitted, Error> {
         let is_light = weight <= LIGHT_WEIGHT;
-        // A change cannot be judged before its post has been looked at.
-        let judges_now = self.parts.policy && is_light && action.change.is_none();
+        let judges_now = self.parts.policy && is_light && !self.must_look(&new.origin, &action);
         let (mut judgement, redacted) = judges_now
             .then(|| self.judge(&self.rulebook(), &new.origin, &action, None))
             .unzip();
@@ -117,7 +131,12 @@ impl Gateway {
                     .as_ref()
                     .map_or(State::Received, |judgement| judgement.state());
                 self.count_if_blocked(&new.origin, state).await;
-                let draft = Draft::just_stored(new, action.expires_at, at, judgement);
+                let chain = if let Viewer::Agent(agent) = viewer {
+                    agent.chain.clone()
+                } else {
+                    Vec::new()
+                };
+                let draft = Draft::just_stored(new, chain, action.expires_at, at, judgement);
                 self.signals.moved(draft.id, &draft.lane(), state);
                 let with_obstacle = if may_wait && state == State::Cleared {
                     self.draft(viewer, draft.id).await.ok()
@@ -154,6 +173,38 @@ impl Gateway {
             }
         }
         draft
+    }
+
+    fn callback_of(&self, agent: &Agent) -> Option<&CallbackConfig> {
+        self.config.agents.get(&agent.name)?.callback.as_ref()
+    }
+
+    /// Threads have one level, so a reply to a reply goes where that one went.
+    async fn find_thread(
+        &self,
+        agent: &Agent,
+        origin: &Origin,
+        action: &mut Action,
+    ) -> Result<(), Error> {
+        let Some(id) = action.reply_to else {
+            return Ok(());
+        };
+        let parent = self.draft(agent.into(), id).await?;
+        if (&parent.destination, &parent.channel) != (&origin.destination, &origin.channel)
+            || parent.operation.changes_a_post()
+            || !action.content["thread_ts"].is_null()
+        {
+            return Err(Invalid::new("invalid_value", "`reply_to` names a new message in the same channel, and goes without `content.thread_ts`.").into());
+        }
+        let earlier = self.store.action(id).await?;
+        match earlier.content["thread_ts"]
+            .as_str()
+            .filter(|ts| !ts.is_empty())
+        {
+            Some(ts) => (action.reply_to, action.content["thread_ts"]) = (None, ts.into()),
+            None => action.reply_to = earlier.reply_to.or(action.reply_to),
+        }
+        Ok(())
     }
 
     async fn likeness_to_rejected(

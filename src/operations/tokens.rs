@@ -53,7 +53,7 @@ pub async fn rotate(
     store: &Store,
     old: TokenId,
     grace: Duration,
-    lifetime: Lifetime,
+    lifetime: Option<Lifetime>,
 ) -> anyhow::Result<Token> {
     let token = store.rotate_token(old, grace, lifetime).await?;
     token.context("that is no token in force, or it was delegated; `pubgate token list` shows them")

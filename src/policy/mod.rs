@@ -46,6 +46,7 @@ pub struct Origin {
     pub shadow: bool,
 }
 
+#[derive(Clone)]
 pub struct Case<'a> {
     pub content: &'a Value,
     pub labels: &'a [String],
@@ -64,8 +65,8 @@ pub struct Judgement {
     pub action_hash: ActionHash,
     pub approvals_needed: i16,
     pub shadow: bool,
-    /// Whether it shows the audience something that was hidden.
-    pub goes_live: bool,
+    /// What it amounts to besides its own operation.
+    pub implied: Vec<Operation>,
 }
 
 impl Judgement {

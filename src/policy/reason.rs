@@ -25,6 +25,8 @@ pub enum Reason {
     ContentNotAccepted,
     ForbiddenByPolicy,
     ForbiddenInCountry,
+    FileTypeNotAllowed,
+    UnreadableFile,
     FinancialCommitment,
     SpecialCategory,
     ManyPeople,
@@ -34,10 +36,13 @@ pub enum Reason {
     PersonalData,
     BrandStatement,
     RiskyCode,
+    Image,
+    UnscannedFile,
     UnlistedLink,
     MassMention,
     FlaggedByPolicy,
     PublicAudience,
+    EditedByOthers,
     Revised,
     LikeRejected,
     HeldEarlier,
@@ -68,11 +73,13 @@ impl Reason {
             | PostChanged
             | ContentNotAccepted
             | ForbiddenByPolicy
-            | ForbiddenInCountry => Tier::R5,
+            | ForbiddenInCountry
+            | FileTypeNotAllowed
+            | UnreadableFile => Tier::R5,
             FinancialCommitment | SpecialCategory | ManyPeople | FollowsConsequential => Tier::R4,
-            DoubtfulSecret | EnvFragment | PersonalData | BrandStatement | RiskyCode
-            | UnlistedLink | MassMention | FlaggedByPolicy | PublicAudience | Revised
-            | LikeRejected | HeldEarlier => Tier::R3,
+            DoubtfulSecret | EnvFragment | PersonalData | BrandStatement | RiskyCode | Image
+            | UnscannedFile | UnlistedLink | MassMention | FlaggedByPolicy | PublicAudience
+            | EditedByOthers | Revised | LikeRejected | HeldEarlier => Tier::R3,
         }
     }
 }

@@ -70,7 +70,7 @@ impl<'a> Table<'a> {
 }
 
 /// The tables that apply to one draft.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Rules<'a> {
     /// The top level's, the tenant's, and then the agent's and the destination's.
     levels: [Vec<Table<'a>>; 3],

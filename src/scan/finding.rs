@@ -72,6 +72,9 @@ impl Finding {
 pub struct FieldFinding {
     /// A JSON Pointer to the value.
     pub field: String,
+    /// Whether it points into the draft's files instead of its content.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub in_files: bool,
     /// Whether the offsets are in the last key of the pointer instead of in the value.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub in_key: bool,
@@ -98,6 +101,7 @@ impl FieldFinding {
     pub fn new(field: String, in_key: bool, finding: Finding) -> Self {
         Self {
             field,
+            in_files: false,
             in_key,
             finding,
             fingerprint: None,

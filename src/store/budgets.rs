@@ -119,6 +119,16 @@ pub struct Overdrawn {
     pub retry_after: Duration,
 }
 
+impl Overdrawn {
+    pub fn advice(&self) -> String {
+        match self.measure {
+            Measure::Held => "Try again once a person has decided some.".to_owned(),
+            _ if self.payer == Payer::Run => "It does not renew while this token lasts.".to_owned(),
+            _ => format!("Try again in {} seconds.", self.retry_after.as_secs()),
+        }
+    }
+}
+
 struct Balance {
     used: Amounts,
     added: Amounts,

@@ -125,6 +125,7 @@ impl Store {
     }
 
     /// Takes a person's word on what became of `attempt`: `accepted` if it arrived, else `cleared`.
+    /// A consequential draft's approval lapses, since one person must not send it a second time.
     pub async fn settle(
         &self,
         person: &Person,
@@ -134,7 +135,8 @@ impl Store {
     ) -> Result<Decided> {
         let settled = sqlx::query(
             "WITH settled AS (
-                UPDATE drafts SET state = $3, check_at = NULL, finished_at = CASE $3 WHEN 'accepted' THEN now() END
+                UPDATE drafts SET state = $3, check_at = NULL, finished_at = CASE $3 WHEN 'accepted' THEN now() END,
+                    expires_at = CASE WHEN tier = 'R4' THEN now() ELSE expires_at END
                 WHERE id = $1 AND attempts = $2 AND state = 'unknown' RETURNING id, tenant, chain, action_hash)
              INSERT INTO events (tenant, kind, actor_id, chain, draft_id, action_hash, detail)
              SELECT tenant, 'draft.' || $3, $4, chain, id, action_hash, jsonb_build_object('attempt', $2) FROM settled",

@@ -20,6 +20,8 @@ pub struct Draft {
     pub agent: String,
     /// `None` if a person has ordered it.
     pub token_id: Option<TokenId>,
+    /// That token, after those it was delegated from.
+    pub chain: Vec<TokenId>,
     pub destination: String,
     pub channel: Option<String>,
     pub operation: Operation,
@@ -63,6 +65,7 @@ impl Draft {
     /// What [`Store::draft`] would read, without the round trip.
     pub fn just_stored(
         new: NewDraft,
+        chain: Vec<TokenId>,
         deadline: Option<DateTime<Utc>>,
         at: DateTime<Utc>,
         judgement: Option<Judgement>,
@@ -72,6 +75,7 @@ impl Draft {
         let unjudged = Self {
             id: new.id,
             token_id: new.token(),
+            chain,
             tenant: new.origin.tenant,
             agent: new.origin.agent,
             destination: new.origin.destination,
@@ -180,7 +184,7 @@ struct Row {
 macro_rules! select_drafts {
     ($more_columns:expr, $rest:literal) => {
         concat!(
-            "SELECT d.id, d.tenant, a.name AS agent, token_id, destination, channel, operation, undoes, d.revision, state, tier, reasons, action_hash,
+            "SELECT d.id, d.tenant, a.name AS agent, token_id, coalesce(chain, '{}') AS chain, destination, channel, operation, undoes, d.revision, state, tier, reasons, action_hash,
                     approvals_needed, shadow, created_at, CASE WHEN d.finished_at IS NULL THEN expires_at END AS expires_at, attempts",
             $more_columns,
             " FROM drafts d JOIN agents a ON a.id = agent_id ",
@@ -210,7 +214,9 @@ impl Store {
             concat!(
                 ", sealed_findings, sealed_report, CASE WHEN state <> 'cleared' THEN NULL WHEN ",
                 is_stopped!(),
-                " THEN 'stopped' ELSE (SELECT trouble_code FROM paused_lanes p WHERE p.lane = d.lane AND until > now()) END AS obstacle"
+                " THEN 'stopped'
+                  WHEN (SELECT finished_at IS NULL FROM drafts parent WHERE parent.id = d.parent) THEN 'waits_for_thread'
+                  ELSE (SELECT trouble_code FROM paused_lanes p WHERE p.lane = d.lane AND until > now()) END AS obstacle"
             ),
             "JOIN revisions r ON r.draft_id = d.id AND r.revision = d.revision
              LEFT JOIN attempts t ON t.draft_id = d.id AND t.number = d.attempts
@@ -238,10 +244,10 @@ impl Store {
             .open_optional(Sealed::Report, id.0, sealed_report)?
             .unwrap_or_default();
         if let Some(code) = obstacle.filter(|_| draft.report.problem.is_none()) {
-            let detail = if code == "stopped" {
-                "It waits until an admin resumes sending."
-            } else {
-                "It waits behind an earlier draft."
+            let detail = match code.as_str() {
+                "stopped" => "It waits until an admin resumes sending.",
+                "waits_for_thread" => "It waits for the draft that it replies to.",
+                _ => "It waits behind an earlier draft.",
             };
             draft.report.problem = Some(Problem {
                 code,
@@ -252,6 +258,13 @@ impl Store {
             draft.decisions = self.standing_decisions(id, draft.state).await?;
         }
         Ok(Some(draft))
+    }
+
+    /// With its files' bytes.
+    pub async fn whole_action(&self, id: DraftId) -> Result<Action> {
+        let mut action = self.action(id).await?;
+        self.load_files(id, &mut action.files).await?;
+        Ok(action)
     }
 
     /// The body of the current revision. The caller has checked who may see it.

@@ -50,7 +50,10 @@ impl Store {
                     action_hash, sealed_report,
                     CASE WHEN verdict = 'review' THEN ARRAY(
                         SELECT name FROM decisions JOIN users u ON u.id = user_id
-                        WHERE draft_id = d.id AND approves AND stands ORDER BY decided_at) ELSE '{}' END AS approvers
+                        WHERE draft_id = d.id AND approves AND stands ORDER BY decided_at)
+                    WHEN token_id IS NULL THEN ARRAY(
+                        SELECT coalesce(name, 'command line') FROM events e LEFT JOIN users u ON u.id = actor_id
+                        WHERE e.draft_id = d.id AND kind = 'draft.received') ELSE '{}' END AS approvers
              FROM drafts d JOIN agents a ON a.id = agent_id
              JOIN revisions r ON r.draft_id = d.id AND r.revision = d.revision
              LEFT JOIN attempts t ON t.draft_id = d.id AND t.number = d.attempts

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use chrono::{DateTime, Utc};
 use serde_json::json;
 use sqlx::PgConnection;
+use url::Url;
 
 use super::budgets::Ledger;
 use super::events::NewEvent;
@@ -23,6 +24,7 @@ pub struct NewDraft {
     /// `None` for the command line.
     pub author: Option<Actor>,
     pub undoes: Option<DraftId>,
+    pub callback: Option<Url>,
     pub accounts: Vec<Account>,
     pub bytes: usize,
     pub idempotency_key: Option<String>,
@@ -46,6 +48,8 @@ pub struct SealedDraft {
     key_hash: [u8; 32],
     request_hash: [u8; 32],
     action: Vec<u8>,
+    files: Option<Vec<u8>>,
+    parent: Option<DraftId>,
     publish_at: Option<DateTime<Utc>>,
     expires_at: Option<DateTime<Utc>>,
     verdict: Option<SealedJudgement>,
@@ -113,6 +117,8 @@ impl Store {
             key_hash: draft.idempotency_key.as_ref().map_or(request_hash, by_key),
             request_hash,
             action: self.seal(Sealed::Action, draft.id.0, action),
+            files: self.seal_files(draft.id, &action.files),
+            parent: action.reply_to,
             publish_at: action.publish_at,
             expires_at: action.expires_at,
             verdict: judgement.map(|judgement| self.seal_judgement(draft.id, judgement)),
@@ -176,6 +182,15 @@ impl Store {
         }
         ledger.write(&mut transaction).await?;
         for (SealedDraft { draft, .. }, admission) in outcomes() {
+            match (admission, &draft.callback) {
+                (Admission::Joined(id), Some(url)) => {
+                    self.add_callback(&mut transaction, *id, url).await?
+                }
+                (Admission::Stored { .. }, Some(url)) => {
+                    self.add_callback(&mut transaction, draft.id, url).await?
+                }
+                _ => {}
+            }
             if let Admission::Joined(id) = admission {
                 NewEvent::by(
                     draft.author,
@@ -244,21 +259,21 @@ async fn insert(connection: &mut PgConnection, batch: &[&SealedDraft]) -> Result
             FROM unnest($2::uuid[], $3::text[], $4::uuid[], $5::uuid[], $6::uuid[], $7::text[], $8::text[], $9::text[],
                         $10::operation[], $11::uuid[], $12::reason[], $13::timestamptz[], $14::timestamptz[],
                         $15::bytea[], $16::bytea[], $17::bytea[], $18::state[], $19::int[], $20::verdict[], $21::tier[],
-                        $22::text[], $23::bytea[], $24::smallint[], $25::bool[], $26::bytea[], $27::jsonb[])
+                        $22::text[], $23::bytea[], $24::smallint[], $25::bool[], $26::bytea[], $27::jsonb[], $28::bytea[], $29::uuid[])
             AS new (id, tenant, agent_id, author, token_id, destination, channel, lane,
                     operation, undoes, carried, publish_at, deadline,
                     key_hash, request_hash, action, state, generation, verdict, tier,
-                    joined_reasons, action_hash, approvals_needed, shadow, findings, categories)),
+                    joined_reasons, action_hash, approvals_needed, shadow, findings, categories, files, parent)),
          queued AS (
             INSERT INTO drafts (id, tenant, agent_id, token_id, chain, destination, channel, lane, operation, undoes, carried,
-                                state, generation, verdict, tier, reasons, action_hash, approvals_needed, shadow, goes_live,
+                                state, generation, verdict, tier, reasons, action_hash, approvals_needed, shadow, parent,
                                 due_at, deadline, expires_at, finished_at)
             SELECT id, tenant, agent_id, token_id, chain, destination, channel, lane, operation, undoes, carried,
-                   state, generation, verdict, tier, reasons, action_hash, approvals_needed, shadow, operation = 'publish',
+                   state, generation, verdict, tier, reasons, action_hash, approvals_needed, shadow, parent,
                    greatest(publish_at, now()), deadline, least(deadline, CASE WHEN state <= 'held' THEN now() + $1 END),
                    CASE state WHEN 'blocked' THEN now() END
             FROM new),
-         kept AS (INSERT INTO revisions SELECT id, 1, action, findings, categories FROM new),
+         kept AS (INSERT INTO revisions SELECT id, 1, action, findings, categories, files FROM new),
          remembered AS (
             INSERT INTO requests SELECT key_hash, request_hash, id FROM new
             ON CONFLICT (key_hash) DO UPDATE SET draft_id = excluded.draft_id)
@@ -296,6 +311,8 @@ async fn insert(connection: &mut PgConnection, batch: &[&SealedDraft]) -> Result
     .bind(column(&origins, |origin| origin.shadow))
     .bind(column(&verdicts, |verdict| verdict.and_then(|verdict| verdict.findings.as_deref())))
     .bind(column(&verdicts, |verdict| verdict.and_then(|verdict| verdict.categories.as_ref())))
+    .bind(column(batch, |new| new.files.as_deref()))
+    .bind(column(batch, |new| new.parent))
     .execute(connection)
     .await?;
     Ok(())

@@ -5,17 +5,21 @@
 
 mod accounts;
 mod alerts;
+mod attempts;
 mod batcher;
 mod budgets;
+mod callbacks;
 mod connect;
 mod decisions;
 mod delegation;
 mod drafts;
 mod events;
+mod files;
 mod flows;
 mod installation;
 mod intake;
 mod listing;
+mod posts;
 mod principals;
 mod registry;
 mod reloads;
@@ -38,8 +42,10 @@ use crate::crypto::{Unreadable, Vault};
 
 pub use accounts::{Member, NewUser, Role};
 pub use alerts::{Alert, AlertKind};
+pub use attempts::{Attempt, Opened};
 pub use batcher::Batcher;
 pub use budgets::{Account, Amounts, Measure, Overdrawn};
+pub use callbacks::Callback;
 pub use connect::Database;
 pub use decisions::{Decided, Decision, NewDecision};
 pub use delegation::{Delegated, NewDelegation};
@@ -49,15 +55,16 @@ pub use flows::Flow;
 pub use installation::{PolicyId, ReviewGap};
 pub use intake::{Admission, NewDraft, SealedDraft};
 pub use listing::Listing;
+pub use posts::PostKey;
 pub use principals::{Agent, Delegation, Person, Principal, Strength};
 pub use registry::Allowance;
 pub use reloads::ReloadAnswer;
 pub use revisions::NewRevision;
 pub use revocation::{Revocation, Revoked};
-pub use sending::{Attempt, Ending, LEASE};
+pub use sending::{Ending, LEASE};
 pub use switches::{Selection, Switch};
 pub use tokens::{Holder, Purpose};
-pub use verdicts::{PostKey, Stored};
+pub use verdicts::Stored;
 
 /// Cheap to clone, because every member of a failed batch gets it.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -101,6 +108,8 @@ enum Sealed {
     TotpSeed = 6,
     SecretName = 7,
     AllowanceReason = 8,
+    Files = 12,
+    Callback = 13,
     Sketch = 9,
     ReloadAnswer = 10,
 }

@@ -7,15 +7,13 @@ use super::switches::hold_back_revocations;
 use super::verdicts::HOLD;
 use super::{Actor, Decided, Draft, Result, Sealed, Store};
 use crate::config::Operation;
-use crate::draft::{Action, DraftId, State, TokenId};
+use crate::draft::{Action, DraftId, Sketch, State};
 use crate::policy::Reason;
 
 pub struct NewRevision<'a> {
     /// As its author read it.
     pub draft: &'a Draft,
     pub author: Actor,
-    /// Set if an agent revises it: its scopes count from now on.
-    pub token: Option<TokenId>,
     pub action: &'a Action,
     pub operation: Operation,
     pub carried: Option<Reason>,
@@ -31,17 +29,17 @@ impl Store {
             "WITH revised AS (
                 UPDATE drafts d SET revision = revision + 1, state = 'received', generation = 0, verdict = NULL, tier = NULL, reasons = '{}',
                     action_hash = NULL, finished_at = NULL, operation = $5, carried = least($6, carried),
-                    token_id = coalesce($4, token_id), chain = coalesce((SELECT chain FROM tokens WHERE id = $4), chain),
+                    sealed_checkpoint = CASE WHEN $3 = 'expired' THEN sealed_checkpoint END,
                     due_at = greatest($7, now()), deadline = $8, expires_at = least($8, now() + $9)
                 WHERE id = $1 AND revision = $2 AND state = $3
                   AND NOT EXISTS (SELECT FROM tokens WHERE id IN (d.token_id, $11) AND revoked_at IS NOT NULL)
                 RETURNING id, revision)
-             INSERT INTO revisions (draft_id, revision, sealed_action) SELECT id, revision, $10 FROM revised",
+             INSERT INTO revisions (draft_id, revision, sealed_action, sealed_files) SELECT id, revision, $10, $4 FROM revised",
         )
         .bind(draft.id)
         .bind(draft.revision)
         .bind(draft.state)
-        .bind(new.token)
+        .bind(self.seal_files(draft.id, &action.files))
         .bind(new.operation)
         .bind(new.carried)
         .bind(action.publish_at)
@@ -74,13 +72,25 @@ impl Store {
         Ok(Decided::Recorded)
     }
 
-    /// Works until the draft leaves.
-    pub async fn cancel(&self, actor: Actor, id: DraftId) -> Result<Decided> {
+    /// Works until the draft leaves. With `unreviewed`, near copies of it count as those of a rejected draft.
+    pub async fn cancel(
+        &self,
+        actor: Actor,
+        id: DraftId,
+        unreviewed: Option<Sketch>,
+    ) -> Result<Decided> {
         let mut transaction = self.pool.begin().await?;
         let cancelled: Option<(String, _)> = sqlx::query_as(
-            "UPDATE drafts SET state = 'cancelled', finished_at = now(), check_at = NULL WHERE id = $1 AND state <= 'cleared' RETURNING tenant, action_hash",
+            "WITH cancelled AS (
+                UPDATE drafts SET state = 'cancelled', finished_at = now(), check_at = NULL WHERE id = $1 AND state <= 'cleared' RETURNING *),
+             remembered AS (
+                INSERT INTO rejections
+                SELECT agent_id, id, CASE WHEN tier = 'R4' OR carried = 'follows_consequential' THEN 'R4' ELSE 'R3' END::tier, $2
+                FROM cancelled WHERE $2::bytea IS NOT NULL)
+             SELECT tenant, action_hash FROM cancelled",
         )
         .bind(id)
+        .bind(unreviewed.map(|sketch| self.seal(Sealed::Sketch, id.0, &sketch)))
         .fetch_optional(&mut *transaction)
         .await?;
         let Some((tenant, action_hash)) = cancelled else {

@@ -6,13 +6,17 @@
 use std::time::Duration;
 
 use serde_json::Value;
+use sqlx::PgExecutor;
 
+use super::attempts::{AttemptRow, attempt_columns};
 use super::drafts::{Problem, Report};
 use super::switches::is_stopped;
-use super::{PolicyId, PostKey, Result, Sealed, Store, column};
-use crate::draft::{Action, DraftId, Lane, Outcome, State};
+use super::{Attempt, PolicyId, PostKey, Result, Sealed, Store, column};
+use crate::draft::{DraftId, Lane, Outcome, State};
 
 pub const LEASE: Duration = Duration::from_secs(8);
+/// How many messages a paced lane may send at once after a quiet spell.
+const BURST: u32 = 3;
 
 /// The last check: whether draft `d` may leave right now, through a node with the policy `$1`.
 /// The generation stands for scopes and rules, and `expires_at` for the approval and its approvers.
@@ -28,15 +32,13 @@ macro_rules! may_leave {
     };
 }
 
-pub struct Attempt {
-    pub draft: DraftId,
-    pub number: i32,
-    pub destination: String,
-    pub channel: Option<String>,
-    /// How long ago it began.
-    pub age: Duration,
-    /// The body and the adapter's last checkpoint.
-    pub opened: Result<(Action, Option<Value>)>,
+#[derive(Default)]
+pub struct Claim {
+    pub attempts: Vec<Attempt>,
+    /// The drafts that have ended here, because they are in shadow mode.
+    pub shadowed: Vec<DraftId>,
+    /// Set if the lane's pace allows nothing before then.
+    pub wait: Option<Duration>,
 }
 
 /// The outcome of an attempt, ready to be written.
@@ -50,17 +52,6 @@ pub struct Ending {
     post: Option<PostKey>,
     draft_delay: Option<Duration>,
     lane_delay: Option<Duration>,
-}
-
-#[derive(sqlx::FromRow)]
-struct Row {
-    id: DraftId,
-    attempts: i32,
-    destination: String,
-    channel: Option<String>,
-    age_seconds: f64,
-    sealed_action: Vec<u8>,
-    sealed_checkpoint: Option<Vec<u8>>,
 }
 
 impl Store {
@@ -83,43 +74,106 @@ impl Store {
     }
 
     /// Runs the last check on the lane's next drafts, and begins an attempt at each that passes.
-    /// Those in shadow mode end here. Of the drafts for one post, one leaves at a time.
     pub async fn begin_attempts(
         &self,
         policy: PolicyId,
         lane: &Lane,
         limit: usize,
-    ) -> Result<Vec<Attempt>> {
-        let rows = sqlx::query_as(concat!(
+    ) -> Result<Claim> {
+        self.claim(&self.pool, policy, lane, Some(limit)).await
+    }
+
+    /// The same for a lane that keeps its order and a steady rate, with short bursts. Its row makes nodes take turns.
+    pub async fn begin_next_attempt(
+        &self,
+        policy: PolicyId,
+        lane: &Lane,
+        interval: Duration,
+    ) -> Result<Claim> {
+        let (mut transaction, interval) = (self.pool.begin().await?, in_microseconds(interval));
+        let early: f64 = sqlx::query_scalar(
+            "INSERT INTO paced_lanes VALUES ($1, now()) ON CONFLICT (lane) DO UPDATE SET booked_until = greatest(paced_lanes.booked_until, now())
+             RETURNING extract(epoch FROM booked_until - $2::interval - clock_timestamp())::float8",
+        )
+        .bind(lane)
+        .bind(interval * (BURST - 1))
+        .fetch_one(&mut *transaction)
+        .await?;
+        if early > 0.0 {
+            return Ok(Claim {
+                wait: Some(Duration::from_secs_f64(early.min(1.0))),
+                ..Claim::default()
+            });
+        }
+        let claim = self.claim(&mut *transaction, policy, lane, None).await?;
+        if !claim.attempts.is_empty() {
+            let book = sqlx::query(
+                "UPDATE paced_lanes SET booked_until = booked_until + $2 WHERE lane = $1",
+            );
+            book.bind(lane)
+                .bind(interval)
+                .execute(&mut *transaction)
+                .await?;
+        }
+        transaction.commit().await?;
+        Ok(claim)
+    }
+
+    /// Without a `limit`, takes one draft, and only if none is being sent and none before it waits to be
+    /// judged again. Of the drafts for one post, one leaves at a time. A reply waits for its thread.
+    async fn claim(
+        &self,
+        executor: impl PgExecutor<'_>,
+        policy: PolicyId,
+        lane: &Lane,
+        limit: Option<usize>,
+    ) -> Result<Claim> {
+        #[derive(sqlx::FromRow)]
+        struct Row {
+            #[sqlx(flatten)]
+            attempt: AttemptRow,
+            shadow: bool,
+        }
+        let rows: Vec<Row> = sqlx::query_as(concat!(
             "WITH due AS (
-                SELECT id, post, shadow FROM drafts d
+                SELECT id, post FROM drafts d
                 WHERE state = 'cleared' AND lane = $2 AND due_at <= now()
                   AND NOT EXISTS (SELECT FROM paused_lanes WHERE lane = $2 AND until > now())
-                  AND (post IS NULL OR NOT EXISTS (SELECT FROM drafts WHERE post = d.post AND state IN ('sending', 'unknown'))) AND ",
+                  AND ($3::bigint IS NOT NULL OR NOT EXISTS (SELECT FROM drafts WHERE check_at IS NOT NULL AND state = 'sending' AND lane = $2))
+                  AND ($3 IS NOT NULL OR NOT EXISTS (
+                    SELECT FROM drafts WHERE finished_at IS NULL AND state = 'cleared' AND generation < d.generation AND lane = $2 AND due_at <= d.due_at))
+                  AND (post IS NULL OR NOT EXISTS (SELECT FROM drafts WHERE post = d.post AND state IN ('sending', 'unknown')))
+                  AND (parent IS NULL OR (
+                    SELECT state BETWEEN 'verified' AND 'mismatch' OR state = 'shadowed' AND d.shadow FROM drafts WHERE id = d.parent)) AND ",
             may_leave!(),
-            "   ORDER BY due_at, id LIMIT $3 FOR UPDATE OF d SKIP LOCKED),
-             shadowed AS (
-                UPDATE drafts SET state = 'shadowed', finished_at = now() WHERE id = ANY (ARRAY(SELECT id FROM due WHERE shadow))
-                RETURNING id, tenant, chain, action_hash),
+            "   ORDER BY due_at, id LIMIT coalesce($3, 1) FOR UPDATE OF d SKIP LOCKED),
              begun AS (
-                UPDATE drafts SET state = 'sending', attempts = attempts + 1, check_at = now() + $4
-                WHERE id = ANY (ARRAY(
-                    SELECT id FROM due d WHERE NOT shadow
-                       AND (post IS NULL OR NOT EXISTS (SELECT FROM due WHERE post = d.post AND id < d.id))))
-                RETURNING id, tenant, chain, destination, channel, revision, attempts, action_hash, sealed_checkpoint),
-             recorded AS (INSERT INTO attempts (draft_id, number) SELECT id, attempts FROM begun),
+                UPDATE drafts SET state = CASE WHEN shadow THEN 'shadowed' ELSE 'sending' END::state, attempts = attempts + (NOT shadow)::int,
+                    check_at = CASE WHEN NOT shadow THEN now() + $4 END, finished_at = CASE WHEN shadow THEN now() END
+                WHERE id = ANY (ARRAY(SELECT id FROM due d WHERE post IS NULL OR NOT EXISTS (SELECT FROM due WHERE post = d.post AND id < d.id)))
+                RETURNING id, tenant, chain, state, shadow, destination, channel, revision, attempts, action_hash, sealed_checkpoint, parent),
+             recorded AS (INSERT INTO attempts (draft_id, number) SELECT id, attempts FROM begun WHERE NOT shadow),
              logged AS (
-                INSERT INTO events (tenant, kind, chain, draft_id, action_hash)
-                SELECT tenant, 'draft.sending', chain, id, action_hash FROM begun
-                UNION ALL SELECT tenant, 'draft.shadowed', chain, id, action_hash FROM shadowed)
-             SELECT id, attempts, destination, channel, 0::float8 AS age_seconds, sealed_action, sealed_checkpoint
-             FROM begun JOIN revisions r ON draft_id = id AND r.revision = begun.revision"
+                INSERT INTO events (tenant, kind, chain, draft_id, action_hash) SELECT tenant, 'draft.' || state, chain, id, action_hash FROM begun)
+             SELECT shadow, 0::float8 AS age_seconds, ",
+            attempt_columns!(),
+            " FROM begun d"
         ))
         .bind(policy)
         .bind(lane)
-        .bind(row_limit(limit))
-        .bind(LEASE);
-        Ok(self.open_attempts(rows.fetch_all(&self.pool).await?))
+        .bind(limit.map(|limit| i64::try_from(limit).unwrap_or(i64::MAX)))
+        .bind(LEASE)
+        .fetch_all(executor)
+        .await?;
+        let mut claim = Claim::default();
+        for Row { attempt, shadow } in rows {
+            if shadow {
+                claim.shadowed.push(attempt.id)
+            } else {
+                claim.attempts.push(self.open_attempt(attempt))
+            }
+        }
+        Ok(claim)
     }
 
     pub async fn renew_lease(&self, draft: DraftId, attempt: i32) -> Result<()> {
@@ -162,8 +216,7 @@ impl Store {
         post: Option<PostKey>,
         delay: Duration,
     ) -> Ending {
-        // An interval cannot hold nanoseconds.
-        let delay = Duration::new(delay.as_secs(), delay.subsec_micros() * 1000);
+        let delay = in_microseconds(delay);
         let report = Report {
             receipt: outcome.receipt().cloned(),
             problem: outcome.trouble().map(|trouble| Problem {
@@ -229,44 +282,9 @@ impl Store {
         .await?;
         Ok(vec![(); batch.len()])
     }
-
-    /// Attempts with an unknown outcome that are due for a look at their destination. Each look
-    /// doubles the wait for the next, up to ten minutes; after a day only a person settles it.
-    pub async fn attempts_to_reconcile(&self, limit: usize) -> Result<Vec<Attempt>> {
-        let rows = sqlx::query_as(
-            "UPDATE drafts d SET check_at = CASE WHEN started_at > now() - interval '1 day'
-                THEN now() + least(greatest(now() - started_at, interval '1 second'), interval '10 minutes') END
-             FROM attempts a, revisions r
-             WHERE id = ANY (ARRAY(
-                    SELECT id FROM drafts WHERE check_at <= now() AND state = 'unknown'
-                    ORDER BY check_at LIMIT $1 FOR UPDATE SKIP LOCKED))
-               AND a.draft_id = id AND a.number = attempts AND r.draft_id = id AND r.revision = d.revision
-             RETURNING id, attempts, destination, channel, extract(epoch FROM now() - started_at)::float8 AS age_seconds,
-                       sealed_action, sealed_checkpoint",
-        );
-        Ok(self.open_attempts(rows.bind(row_limit(limit)).fetch_all(&self.pool).await?))
-    }
-
-    fn open_attempts(&self, rows: Vec<Row>) -> Vec<Attempt> {
-        let open = |row: Row| Attempt {
-            draft: row.id,
-            number: row.attempts,
-            destination: row.destination,
-            channel: row.channel,
-            age: Duration::try_from_secs_f64(row.age_seconds).unwrap_or_default(),
-            opened: self
-                .open(Sealed::Action, row.id.0, &row.sealed_action)
-                .and_then(|action| {
-                    Ok((
-                        action,
-                        self.open_optional(Sealed::Checkpoint, row.id.0, row.sealed_checkpoint)?,
-                    ))
-                }),
-        };
-        rows.into_iter().map(open).collect()
-    }
 }
 
-fn row_limit(limit: usize) -> i64 {
-    i64::try_from(limit).unwrap_or(i64::MAX)
+/// An interval cannot hold nanoseconds.
+fn in_microseconds(span: Duration) -> Duration {
+    Duration::new(span.as_secs(), span.subsec_micros() * 1000)
 }

@@ -22,7 +22,7 @@ macro_rules! covers {
     () => {
         "s.tenant IN ('', d.tenant) AND s.destination IN ('', d.destination)
          AND (s.agent = '' OR d.token_id IS NOT NULL AND s.agent = (SELECT name FROM agents WHERE id = d.agent_id))
-         AND (s.operation IN ('', d.operation::text) OR s.operation = 'publish' AND d.goes_live)"
+         AND (s.operation IN ('', d.operation::text) OR s.operation = ANY (d.implied::text[]))"
     };
 }
 pub(super) use covers;
@@ -110,13 +110,15 @@ impl std::fmt::Display for Selection {
 pub struct Switch {
     #[sqlx(flatten)]
     pub selection: Selection,
-    /// `admin`, or the budget that the agent passed.
+    /// `admin`, `operator`, or the budget that the agent passed.
     pub cause: String,
     pub stopped_at: DateTime<Utc>,
 }
 
 impl Switch {
     pub const BY_ADMIN: &str = "admin";
+    /// By someone who answers for every tenant, and only such a one lifts it.
+    pub const BY_OPERATOR: &str = "operator";
     pub const BY_BUDGET: &str = "blocked_per_hour";
 }
 
@@ -131,7 +133,8 @@ impl Store {
         let mut transaction = self.pool.begin().await?;
         hold_back_sends(&mut transaction).await?;
         let insert = sqlx::query_with(
-            "INSERT INTO switches VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
+            "INSERT INTO switches VALUES ($1, $2, $3, $4, $5)
+             ON CONFLICT (tenant, agent, destination, operation) DO UPDATE SET cause = $5 WHERE $5 = 'operator' AND switches.cause <> $5",
             selection.arguments(),
         );
         let changed = insert
@@ -164,15 +167,26 @@ impl Store {
     }
 
     /// False if it was not stopped.
-    pub async fn resume(&self, actor: Option<Actor>, selection: &Selection) -> Result<bool> {
+    pub async fn resume(
+        &self,
+        actor: Option<Actor>,
+        selection: &Selection,
+        is_operator: bool,
+    ) -> Result<bool> {
         let mut transaction = self.pool.begin().await?;
         let delete = sqlx::query_with(
             "WITH forgiven AS (UPDATE agents SET resumed_at = now() WHERE tenant = $1 AND name = $2),
                   settled AS (DELETE FROM alerts WHERE tenant = $1 AND kind = 'agent_stopped' AND subject = $2 AND due_at IS NULL)
-             DELETE FROM switches WHERE (tenant, agent, destination, operation) = ($1, $2, $3, $4)",
+             DELETE FROM switches WHERE (tenant, agent, destination, operation) = ($1, $2, $3, $4) AND ($5 OR cause <> 'operator')",
             selection.arguments(),
         );
-        if delete.execute(&mut *transaction).await?.rows_affected() == 0 {
+        if delete
+            .bind(is_operator)
+            .execute(&mut *transaction)
+            .await?
+            .rows_affected()
+            == 0
+        {
             return Ok(false);
         }
         NewEvent::by(

@@ -56,27 +56,29 @@ impl Store {
     }
 
     /// A new token in place of `old`, which ends after `grace`, as do those delegated from it. Its
-    /// drafts carry on. `None` unless `old` is in force and an admin made it.
+    /// drafts carry on. Without a `lifetime` it gets the old one's. `None` unless `old` is in force and an admin made it.
     pub async fn rotate_token(
         &self,
         old: TokenId,
         grace: Duration,
-        lifetime: Option<Duration>,
+        lifetime: Option<Option<Duration>>,
     ) -> Result<Option<Token>> {
         let mut transaction = self.pool.begin().await?;
         super::switches::hold_back_sends(&mut transaction).await?;
-        let holder: Option<(Option<AgentId>, Option<UserId>)> = sqlx::query_as(
+        let holder: Option<(Option<AgentId>, Option<UserId>, Option<i64>)> = sqlx::query_as(
             "WITH shortened AS (
                 UPDATE tokens SET expires_at = least(expires_at, now() + $2)
                 WHERE chain[1] = $1 AND purpose = 'api' AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now()) RETURNING *)
-             SELECT agent_id, user_id FROM shortened WHERE id = $1",
+             SELECT agent_id, user_id, (SELECT extract(epoch FROM expires_at - created_at)::bigint FROM tokens WHERE id = $1) FROM shortened WHERE id = $1",
         )
         .bind(old)
         .bind(grace)
         .fetch_optional(&mut *transaction)
         .await?;
+        let as_before =
+            holder.and_then(|(.., seconds)| Some(Duration::from_secs(seconds?.unsigned_abs())));
         let Some(holder) =
-            holder.and_then(|(agent, user)| agent.map(Holder::Agent).or(user.map(Holder::User)))
+            holder.and_then(|(agent, user, _)| agent.map(Holder::Agent).or(user.map(Holder::User)))
         else {
             return Ok(None);
         };
@@ -91,7 +93,7 @@ impl Store {
             holder,
             Purpose::Api,
             Strength::Token,
-            lifetime,
+            lifetime.unwrap_or(as_before),
         )
         .await?;
         transaction.commit().await?;

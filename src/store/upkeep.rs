@@ -5,7 +5,8 @@ use super::{Result, Store};
 use crate::draft::DraftId;
 
 impl Store {
-    /// Returns the drafts that changed: a lease ran out, their time is up, or an approval lapsed.
+    /// Returns the drafts that changed: a lease ran out, their time is up, an approval lapsed,
+    /// or the draft that they reply to will never be there.
     pub async fn apply_deadlines(&self) -> Result<Vec<DraftId>> {
         self.end_expired_allowances().await?;
         let changed = sqlx::query_scalar(
@@ -23,10 +24,16 @@ impl Store {
                 FROM due WHERE id = draft
                 RETURNING id, tenant, chain, state, action_hash,
                           CASE WHEN deadline <= now() THEN 'deadline' WHEN ends THEN 'undecided' ELSE 'approval_lapsed' END),
+             orphaned AS (
+                UPDATE drafts SET state = 'cancelled', finished_at = now() WHERE id = ANY (ARRAY(
+                    SELECT id FROM drafts d WHERE parent IS NOT NULL AND finished_at IS NULL AND state <= 'cleared' AND NOT coalesce(expires_at <= now(), false)
+                       AND (SELECT state >= 'retracted' AND NOT (state = 'shadowed' AND d.shadow) FROM drafts p WHERE p.id = d.parent)
+                    FOR UPDATE SKIP LOCKED))
+                RETURNING id, tenant, chain, state, action_hash, 'no_thread'),
              voided AS (UPDATE decisions SET stands = false FROM overdue WHERE draft_id = id)
              INSERT INTO events (tenant, kind, chain, draft_id, action_hash, detail)
              SELECT tenant, 'draft.' || state, chain, id, action_hash, jsonb_build_object('code', code)
-             FROM (TABLE abandoned UNION ALL TABLE overdue) changed
+             FROM (TABLE abandoned UNION ALL TABLE overdue UNION ALL TABLE orphaned) changed
              RETURNING draft_id",
         );
         Ok(changed.bind(HOLD).fetch_all(&self.pool).await?)

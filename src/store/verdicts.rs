@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use sqlx::types::Json;
 
-use super::{Delegation, Result, Sealed, Store};
+use super::{Delegation, PostKey, Result, Sealed, Store};
 use crate::config::Operation;
 use crate::draft::{Action, ActionHash, AgentId, DraftId, Lane, State, Tier};
 use crate::policy::{self, Judgement, Origin, Reason};
@@ -16,11 +16,6 @@ use crate::scan::FieldFinding;
 
 /// How long a draft waits for a person.
 pub(super) const HOLD: Duration = Duration::from_secs(7 * 24 * 60 * 60);
-
-/// Names one post at one target, without giving its id away.
-#[derive(Clone, Copy, PartialEq, Eq, sqlx::Type)]
-#[sqlx(transparent)]
-pub struct PostKey([u8; 32]);
 
 /// All that it takes to judge a draft, but for its body.
 #[derive(sqlx::FromRow)]
@@ -47,7 +42,7 @@ pub struct Stored {
 }
 
 impl Stored {
-    /// Any post that it changes counts as foreign, until [`Store::made_post`] says otherwise.
+    /// Any post that it changes counts as foreign, until [`Store::writings`] show otherwise.
     pub fn origin(&self) -> Origin {
         Origin {
             tenant: self.tenant.clone(),
@@ -106,13 +101,18 @@ impl Store {
         }
     }
 
-    /// Open drafts that have no verdict of `generation`, new ones first.
-    pub async fn unjudged(&self, generation: i32) -> Result<Vec<Stored>> {
+    /// Open drafts that have no verdict of `generation`, new ones first, but for those that would ask a `busy` destination.
+    pub async fn unjudged(&self, generation: i32, busy: &[&str]) -> Result<Vec<Stored>> {
         let drafts = sqlx::query_as(select_stored!(
             "WHERE finished_at IS NULL AND state <= 'cleared' AND generation < $1 AND (check_at IS NULL OR check_at <= now())
-             ORDER BY generation LIMIT 64"
+               AND NOT (state = 'received' AND operation <> 'publish' AND destination = ANY($2))
+             ORDER BY generation, d.id LIMIT 64"
         ));
-        Ok(drafts.bind(generation).fetch_all(&self.pool).await?)
+        Ok(drafts
+            .bind(generation)
+            .bind(busy)
+            .fetch_all(&self.pool)
+            .await?)
     }
 
     /// The next page of drafts that have had a verdict, oldest first, with their bodies (unless damaged) and findings.
@@ -174,31 +174,6 @@ impl Store {
         Ok(())
     }
 
-    pub fn post_key(&self, target: &str, channel: Option<&str>, remote_id: &str) -> PostKey {
-        PostKey(self.fingerprint(
-            "post",
-            json!([target, channel, remote_id]).to_string().as_bytes(),
-        ))
-    }
-
-    /// Whether the agent made this post or, if `draft` is given, that draft concerned it.
-    pub async fn made_post(
-        &self,
-        post: PostKey,
-        agent: AgentId,
-        draft: Option<DraftId>,
-    ) -> Result<bool> {
-        let made = sqlx::query_scalar(
-            "SELECT EXISTS (SELECT FROM drafts WHERE post = $1 AND agent_id = $2 AND coalesce(id = $3, operation IN ('draft', 'publish')))",
-        );
-        Ok(made
-            .bind(post)
-            .bind(agent)
-            .bind(draft)
-            .fetch_one(&self.pool)
-            .await?)
-    }
-
     /// Under the current verdict. Damaged ones count as none, since the next verdict replaces them.
     pub async fn findings(&self, id: DraftId) -> Result<Vec<FieldFinding>> {
         let sealed = sqlx::query_scalar(
@@ -231,12 +206,13 @@ impl Store {
         let recorded = sqlx::query(
             "WITH judged AS (
                 UPDATE drafts SET state = $4, generation = $5, verdict = $6, tier = $7, reasons = $8, action_hash = $9,
-                    approvals_needed = $15, shadow = $16, goes_live = $17, post = $18, check_at = NULL,
+                    approvals_needed = $15, shadow = $16, implied = $17, post = $18, check_at = NULL,
                     expires_at = CASE WHEN state = $4 THEN expires_at ELSE least(deadline, CASE $4 WHEN 'held' THEN now() + $10 END) END,
                     finished_at = CASE $4 WHEN 'blocked' THEN now() END
                 WHERE id = $1 AND state = $2 AND generation = $3 AND revision = $14 RETURNING id, tenant, chain),
              revised AS (
-                UPDATE revisions SET sealed_findings = $11, categories = $12, sealed_action = coalesce($13, sealed_action)
+                UPDATE revisions SET sealed_findings = $11, categories = $12, sealed_action = coalesce($13, sealed_action),
+                    sealed_files = CASE WHEN $4 <> 'blocked' THEN sealed_files END
                 FROM judged WHERE draft_id = id AND revision = $14),
              voided AS (
                 UPDATE decisions SET stands = false FROM judged WHERE draft_id = id AND action_hash <> $9)
@@ -261,7 +237,7 @@ impl Store {
         .bind(draft.revision)
         .bind(sealed.approvals_needed)
         .bind(judgement.shadow)
-        .bind(judgement.goes_live)
+        .bind(&judgement.implied)
         .bind(post);
         // A decision checks the hash under the row's lock. This statement must see each one that came first.
         let mut transaction = self.pool.begin().await?;

@@ -70,11 +70,29 @@ pub fn marks(language: Language, draft: &Draft) -> Markup {
     }
 }
 
+/// The fields that an update changes, as they are and as they would be.
+pub fn changes(language: Language, before: &Value, after: &Value) -> Markup {
+    let differing = |side: &Value, other: &Value| -> Value {
+        side.as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(name, value)| other[name] != **value)
+            .map(|(name, value)| (name.clone(), value.clone()))
+            .collect()
+    };
+    html! {
+        div.sides {
+            div { h3 { (language.pick("Now", "Bisher")) } (render(language, &differing(before, after), &[])) }
+            div { h3 { (language.pick("Afterwards", "Danach")) } (render(language, &differing(after, before), &[])) }
+        }
+    }
+}
+
 pub fn render(language: Language, content: &Value, findings: &[FieldFinding]) -> Markup {
     let mut marks: HashMap<_, Vec<_>> = HashMap::new();
     for found in findings
         .iter()
-        .filter(|found| !found.allowed && !found.redacted)
+        .filter(|found| !found.allowed && !found.redacted && !found.in_files)
     {
         marks
             .entry((found.field.as_str(), found.in_key))

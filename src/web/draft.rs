@@ -9,7 +9,7 @@ use maud::{Markup, html};
 use super::layout::{self, Failure, badge};
 use super::session::Session;
 use super::words::Language;
-use super::{content, forms};
+use super::{content, files, forms};
 use crate::draft::{Change, DraftId, State, Wish};
 use crate::operations::{Dossier, Gateway};
 use crate::scan::{Class, FieldFinding};
@@ -43,6 +43,7 @@ pub async fn page(
     } else {
         draft.first_findings()
     };
+    let live = action.change.as_ref().and_then(Change::live);
     let is_removal = action
         .change
         .as_ref()
@@ -53,9 +54,13 @@ pub async fn page(
         h1.headline dir="auto" { (content::headline(action.subject())) }
         p.muted { (badge(language, draft.state)) " " (content::marks(language, draft)) (content::route(language, draft)) }
         (owners(gateway, language, draft))
+        @if let Some(parent) = action.reply_to { p { a href={ "/drafts/" (parent) } { (language.pick("The draft that this replies to", "Der Entwurf, auf den dies antwortet")) } } }
         (outcome(language, draft))
         (reasons(language, &dossier))
         (secrets(gateway, language, draft))
+        @if let Some(live) = live.filter(|_| !is_removal) {
+            section.card #changes { h2 { (language.pick("What changes", "Was sich ändert")) } (content::changes(language, &live.content, &action.content)) }
+        }
         @if action.content.is_object() && !is_removal {
             section.card {
                 h2 {
@@ -68,12 +73,10 @@ pub async fn page(
                 (content::render(language, &action.content, marks))
             }
         }
-        @if let Some(live) = action.change.as_ref().and_then(Change::live) {
-            section.card #live {
-                h2 { (if is_removal { language.pick("The post to be removed", "Der Beitrag, der entfernt wird") } else { language.pick("The post before this change", "Der Beitrag vor dieser Änderung") }) }
-                (content::render(language, &live.content, &[]))
-            }
+        @if let Some(live) = live.filter(|_| is_removal) {
+            section.card #live { h2 { (language.pick("The post to be removed", "Der Beitrag, der entfernt wird")) } (content::render(language, &live.content, &[])) }
         }
+        (files::render(language, draft, &action.files))
         (forms::for_draft(session, draft, typed))
         (timeline(language, &dossier))
     };

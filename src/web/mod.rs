@@ -6,6 +6,7 @@ mod content;
 mod control;
 mod decide;
 mod draft;
+mod files;
 mod forms;
 mod layout;
 mod queue;
@@ -42,6 +43,10 @@ pub fn router(gateway: &Arc<Gateway>) -> Router<Arc<Gateway>> {
         .route("/drafts/{id}/decide", post(decide::decide))
         .route("/drafts/{id}/settle", post(decide::settle))
         .route("/drafts/{id}/{step}", post(decide::step))
+        .route(
+            "/drafts/{id}/files/{revision}/{index}",
+            get(files::download),
+        )
         .route("/control", get(control::show).post(control::act))
         .route("/sign-in", get(sign_in::form).post(sign_in::with_password))
         // A link checker's HEAD must not use the link up.

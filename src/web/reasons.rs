@@ -36,14 +36,31 @@ impl Language {
                 ("Not to this country", "The company’s rules keep some of it from going to the recipient’s country."),
                 ("Nicht in dieses Land", "Nach den Regeln des Unternehmens darf ein Teil davon nicht in das Land des Empfängers."),
             ),
+            Reason::FileTypeNotAllowed => self.pick(("File type not allowed", "Files of this type cannot be scanned."), ("Dateityp nicht erlaubt", "Dateien dieses Typs lassen sich nicht prüfen.")),
+            Reason::UnreadableFile => self.pick(
+                ("Unreadable file", "A file is not the text or image that its name says."),
+                ("Datei nicht lesbar", "Eine Datei enthält nicht den Text oder das Bild, das ihr Name angibt."),
+            ),
+            Reason::Image => self.pick(
+                ("Image", "pubgate cannot read images. Look for people, names and passwords in it."),
+                ("Bild", "pubgate kann Bilder nicht lesen. Bitte achten Sie auf Personen, Namen und Passwörter."),
+            ),
+            Reason::UnscannedFile => self.pick(
+                ("File not scanned", "Nothing has checked what is in it. Please open it."),
+                ("Datei nicht geprüft", "Ihr Inhalt wurde nicht untersucht. Bitte öffnen Sie sie."),
+            ),
             Reason::FollowsConsequential => self.pick(
                 ("New version of a weighty draft", "An earlier version took the strictest review, so this one does too."),
                 ("Neue Fassung eines folgenreichen Entwurfs", "Für eine frühere Fassung galt die strengste Prüfung, daher auch für diese."),
             ),
+            Reason::EditedByOthers => self.pick(
+                ("Edited since", "Someone has worked on this post since the agent wrote it."),
+                ("Inzwischen bearbeitet", "Jemand hat an diesem Beitrag gearbeitet, seit der Agent ihn geschrieben hat."),
+            ),
             Reason::Revised => self.pick(("Revised", "An earlier version needed review."), ("Überarbeitet", "Eine frühere Fassung musste geprüft werden.")),
             Reason::LikeRejected => self.pick(
-                ("Like a rejected draft", "It resembles a draft that was rejected within the last day."),
-                ("Ähnelt Abgelehntem", "Der Text ähnelt einem Entwurf, der vor Kurzem abgelehnt wurde."),
+                ("Like a rejected draft", "It resembles a draft that was rejected, or taken out of review, within the last day."),
+                ("Ähnelt Abgelehntem", "Der Text ähnelt einem Entwurf, der vor Kurzem abgelehnt oder aus der Prüfung genommen wurde."),
             ),
             Reason::FinancialCommitment => self.pick(
                 ("Financial commitment", "It orders or promises money."),
@@ -87,7 +104,7 @@ impl Language {
             ),
             Reason::BrandStatement => self.pick(("Brand statement", "It speaks for the company."), ("Unternehmensaussage", "Der Text spricht für das Unternehmen.")),
             Reason::RiskyCode => self.pick(("Risky code", "It holds code that can do damage."), ("Riskanter Code", "Enthält Code, der Schaden anrichten kann.")),
-            Reason::PublicAudience => self.pick(("Public", "Anyone will be able to read this."), ("Öffentlich", "Das kann danach jeder lesen.")),
+            Reason::PublicAudience => self.pick(("Public", "This changes what anyone can read."), ("Öffentlich", "Das ändert, was jeder lesen kann.")),
             Reason::HeldEarlier => self.pick(
                 ("Held earlier", "It needed review when it was judged before."),
                 ("Zuvor angehalten", "Bei der vorigen Bewertung war eine Prüfung nötig."),

@@ -134,6 +134,18 @@ impl Language {
                 "The post was changed in the meantime, and was left as it is.",
                 "Der Beitrag wurde inzwischen geändert und bleibt, wie er ist.",
             ),
+            "waits_for_thread" => self.pick(
+                "It waits for the draft that it replies to.",
+                "Wartet auf den Entwurf, auf den er antwortet.",
+            ),
+            "no_thread" => self.pick(
+                "The message that it replies to cannot be found.",
+                "Die Nachricht, auf die er antwortet, ist nicht auffindbar.",
+            ),
+            "resending" => self.pick(
+                "It may have arrived, and is being sent again.",
+                "Möglicherweise angekommen; wird erneut gesendet.",
+            ),
             "stopped" => self.pick("Sending is stopped.", "Der Versand ist angehalten."),
             "halted" | "not_published" => {
                 self.pick("It is not published yet.", "Noch nicht veröffentlicht.")

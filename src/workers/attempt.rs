@@ -8,24 +8,25 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::Value;
+use tokio::sync::Mutex;
 use tokio::time::sleep;
 
-use crate::destinations::{Adapter, Delivery, Editor, Progress, editing};
-use crate::draft::{Change, Outcome, Trouble};
+use crate::destinations::Adapter;
+use crate::destinations::delivery::{self, Delivery, Progress};
+use crate::draft::{Outcome, Receipt, Trouble};
 use crate::operations::Gateway;
-use crate::store::{AlertKind, Attempt, Batcher, Ending, LEASE, PolicyId, PostKey};
+use crate::store::{
+    AlertKind, Attempt, Batcher, Ending, LEASE, Opened, PolicyId, PostKey, StoreError,
+};
 
 const MAX_BACKOFF: Duration = Duration::from_secs(60);
+/// The ids in a checkpoint mean something only at the target that gave them.
+const TARGET: &str = "target";
 
 pub struct Courier {
     pub gateway: Arc<Gateway>,
     pub policy: PolicyId,
     endings: Batcher<Ending, ()>,
-}
-
-enum Task<'a> {
-    Create(&'a dyn Adapter),
-    Change(&'a dyn Editor, &'a Change),
 }
 
 impl Courier {
@@ -41,61 +42,133 @@ impl Courier {
     }
 
     /// Returns whether the destination was available.
-    pub async fn deliver(&self, attempt: Attempt) -> bool {
-        let lease = Lease {
-            courier: self,
-            attempt: &attempt,
-        };
-        let send = async {
-            match self.prepare(&attempt) {
-                Some((Task::Create(adapter), delivery)) => adapter.send(&delivery, &lease).await,
-                Some((Task::Change(editor, change), delivery)) => {
-                    editing::apply(editor, change, &delivery, &lease).await
-                }
-                None => Outcome::Failed(Trouble::new(
-                    "unreadable",
-                    "The stored draft cannot be decrypted.",
-                )),
+    pub async fn deliver(&self, mut attempt: Attempt) -> bool {
+        let (draft, number) = (attempt.draft, attempt.number);
+        let keep_lease = async {
+            loop {
+                sleep(LEASE / 4).await;
+                // Without the database the lease runs out, which is safe.
+                let _ = self.gateway.store.renew_lease(draft, number).await;
             }
         };
         let outcome = tokio::select! {
             biased;
-            outcome = send => outcome,
-            never = lease.keep() => match never {},
+            outcome = self.send(&mut attempt) => outcome,
+            never = keep_lease => match never as Infallible {},
         };
+        if !matches!(outcome, Outcome::Verified(_)) {
+            self.note_strays(&attempt).await;
+        }
         let available = !matches!(outcome, Outcome::Unavailable(..));
         self.record(&attempt, outcome).await;
         available
     }
 
     pub async fn reconcile(&self, attempt: Attempt) {
-        let found = match self.prepare(&attempt) {
-            Some((Task::Create(adapter), delivery)) => adapter.find(&delivery).await,
-            Some((Task::Change(editor, change), delivery)) => {
-                editing::find(editor, change, &delivery).await
-            }
-            None => None,
-        };
-        if let Some(outcome) = found {
+        self.note_strays(&attempt).await;
+        if let Some((adapter, delivery)) = self.revisit(&attempt)
+            && let Some(outcome) = delivery::find(adapter, &delivery).await
+        {
             self.record(&attempt, outcome).await;
         }
     }
 
-    fn prepare<'a>(&'a self, attempt: &'a Attempt) -> Option<(Task<'a>, Delivery<'a>)> {
-        let (action, checkpoint) = attempt.opened.as_ref().ok()?;
-        let adapter = self.gateway.adapter(&attempt.destination)?;
-        let task = match &action.change {
-            None => Task::Create(adapter),
-            Some(change) => Task::Change(adapter.editor()?, change),
+    pub async fn sweep(&self, attempt: Attempt, kept: Receipt) {
+        if let Some((adapter, delivery)) = self.revisit(&attempt) {
+            adapter.sweep(&delivery, &kept).await;
+        }
+    }
+
+    async fn send(&self, attempt: &mut Attempt) -> Outcome {
+        let unreadable = || {
+            Outcome::Failed(Trouble::new(
+                "unreadable",
+                "The stored draft cannot be decrypted.",
+            ))
         };
+        let (Ok(opened), Some(adapter)) = (
+            &mut attempt.opened,
+            self.gateway.adapter(&attempt.destination),
+        ) else {
+            return unreadable();
+        };
+        if opened.action.reply_to.is_some() && opened.parent.is_none() {
+            return Outcome::Failed(Trouble::new(
+                "no_thread",
+                "The destination never said which message the draft that this replies to became.",
+            ));
+        }
+        match self
+            .gateway
+            .store
+            .load_files(attempt.draft, &mut opened.action.files)
+            .await
+        {
+            Ok(()) => {}
+            Err(StoreError::Unreadable) => return unreadable(),
+            Err(_) => return delivery::halted(),
+        }
+        opened
+            .checkpoint
+            .take_if(|checkpoint| checkpoint[TARGET] != adapter.target());
+        let checkpoint = Mutex::new(opened.checkpoint.clone().unwrap_or_default());
+        match self.revisit(attempt) {
+            Some((_, delivery)) => {
+                delivery::send(
+                    adapter,
+                    &delivery,
+                    &Lease {
+                        courier: self,
+                        attempt,
+                        target: adapter.target(),
+                        checkpoint,
+                    },
+                )
+                .await
+            }
+            None => unreadable(),
+        }
+    }
+
+    /// `None` if the attempt went to another target, which only a person can look at now.
+    fn revisit<'a>(&'a self, attempt: &'a Attempt) -> Option<(&'a dyn Adapter, Delivery<'a>)> {
+        let (
+            Opened {
+                action,
+                checkpoint,
+                parent,
+            },
+            adapter,
+        ) = (
+            attempt.opened.as_ref().ok()?,
+            self.gateway.adapter(&attempt.destination)?,
+        );
         let delivery = Delivery {
             draft: attempt.draft,
             attempt: attempt.number,
             age: attempt.age,
             content: &action.content,
-            checkpoint: checkpoint.as_ref(),
+            files: &action.files,
+            change: action.change.as_ref(),
+            parent: parent.as_deref(),
+            adds_nothing: action.adds_nothing,
+            checkpoint: checkpoint.as_ref().unwrap_or(&Value::Null),
         };
-        Some((task, delivery))
+        checkpoint
+            .as_ref()
+            .is_none_or(|checkpoint| checkpoint[TARGET] == adapter.target())
+            .then_some((adapter, delivery))
+    }
+
+    /// If this fails, the worst case is a stray that stays.
+    async fn note_strays(&self, attempt: &Attempt) {
+        if self
+            .gateway
+            .adapter(&attempt.destination)
+            .is_some_and(|adapter| adapter.leaves_strays())
+        {
+            let _ = self.gateway.store.note_strays(attempt.draft).await;
+        }
     }
 
     /// Of the post that the attempt made, if it can be changed later.
@@ -114,13 +187,13 @@ impl Courier {
     /// Outlasts a database outage, because only this task knows the outcome.
     async fn record(&self, attempt: &Attempt, mut outcome: Outcome) {
         let state = outcome.state();
-        let tenant = self
-            .gateway
-            .config
-            .destinations
-            .get(&attempt.destination)
-            .map_or("", |settings| &settings.tenant);
         if let Some(trouble) = outcome.trouble_mut() {
+            let tenant = self
+                .gateway
+                .config
+                .destinations
+                .get(&attempt.destination)
+                .map_or("", |settings| &settings.tenant);
             // The agent reads this, and an error page may repeat the credential that it was sent.
             trouble.detail = self.gateway.without_secrets(tenant, &trouble.detail);
             tracing::warn!(
@@ -173,35 +246,30 @@ fn backoff(attempt: i32) -> Duration {
 struct Lease<'a> {
     courier: &'a Courier,
     attempt: &'a Attempt,
-}
-
-impl Lease<'_> {
-    async fn keep(&self) -> Infallible {
-        loop {
-            sleep(LEASE / 4).await;
-            // Without the database the lease runs out, which is safe.
-            let _ = self
-                .courier
-                .gateway
-                .store
-                .renew_lease(self.attempt.draft, self.attempt.number)
-                .await;
-        }
-    }
+    target: &'a str,
+    checkpoint: Mutex<Value>,
 }
 
 #[async_trait]
 impl Progress for Lease<'_> {
-    async fn save(&self, checkpoint: Value) -> bool {
-        let store = &self.courier.gateway.store;
-        store
+    async fn save(&self, key: &'static str, value: Value) -> Result<(), Outcome> {
+        let mut checkpoint = self.checkpoint.lock().await;
+        (checkpoint[TARGET], checkpoint[key]) = (self.target.into(), value);
+        let Courier {
+            gateway, policy, ..
+        } = self.courier;
+        match gateway
+            .store
             .save_checkpoint(
-                self.courier.policy,
+                *policy,
                 self.attempt.draft,
                 self.attempt.number,
                 &checkpoint,
             )
             .await
-            .unwrap_or(false)
+        {
+            Ok(true) => Ok(()),
+            Ok(false) | Err(_) => Err(delivery::halted()),
+        }
     }
 }

@@ -13,8 +13,6 @@ use crate::draft::Lane;
 
 /// Sends in flight in a lane whose destination sets no pace.
 const MAX_IN_FLIGHT: usize = 128;
-/// How many messages a paced lane may send at once after a quiet spell.
-const BURST: u32 = 3;
 
 pub fn spawn(courier: &Arc<Courier>, tasks: &TaskTracker) {
     let mut lanes = Vec::new();
@@ -27,7 +25,7 @@ pub fn spawn(courier: &Arc<Courier>, tasks: &TaskTracker) {
             tasks.spawn(run_lane(
                 Arc::clone(courier),
                 lane.clone(),
-                pace.map(Pace::new),
+                pace.map(|per_second| Duration::from_secs_f64(per_second.recip())),
             ));
             lanes.push(lane);
         }
@@ -47,34 +45,35 @@ pub fn spawn(courier: &Arc<Courier>, tasks: &TaskTracker) {
     });
 }
 
-async fn run_lane(courier: Arc<Courier>, lane: Lane, mut pace: Option<Pace>) {
-    let gateway = &courier.gateway;
+async fn run_lane(courier: Arc<Courier>, lane: Lane, interval: Option<Duration>) {
+    let (gateway, policy) = (&courier.gateway, courier.policy);
     let (work, mut sends) = (gateway.signals.work_in(&lane), JoinSet::new());
-    let (mut may_have_work, mut available) = (false, true);
+    let (mut may_have_work, mut available, mut turn) = (false, true, None);
     loop {
         while let Some(ended) = sends.try_join_next() {
             available = ended.unwrap_or(true);
         }
         // A paced lane keeps its order, and one that is down gets a single probe at a time.
-        let width = if pace.is_none() && available {
+        let width = if interval.is_none() && available {
             MAX_IN_FLIGHT
         } else {
             1
         };
         let room = width.saturating_sub(sends.len());
-        let turn = pace.as_ref().map(Pace::next_turn);
         tokio::select! {
             biased;
             () = gateway.retired.cancelled() => break,
             () = work.notified(), if !may_have_work => may_have_work = true,
             () = async { if let Some(turn) = turn { sleep_until(turn).await } }, if may_have_work && room > 0 => {
-                let attempts = gateway.store.begin_attempts(courier.policy, &lane, room).await.unwrap_or_else(|error| {
-                    tracing::error!(%error, "Cannot take drafts from the queue.");
-                    Vec::new()
-                });
-                may_have_work = attempts.len() == room;
-                for attempt in attempts {
-                    pace.iter_mut().for_each(Pace::take_turn);
+                let claim = match interval {
+                    Some(interval) => gateway.store.begin_next_attempt(policy, &lane, interval).await,
+                    None => gateway.store.begin_attempts(policy, &lane, room).await,
+                };
+                let claim = claim.inspect_err(|error| tracing::error!(%error, "Cannot take drafts from the queue.")).unwrap_or_default();
+                turn = claim.wait.map(|wait| Instant::now() + wait);
+                may_have_work = turn.is_some() || claim.attempts.len() + claim.shadowed.len() == room;
+                claim.shadowed.into_iter().for_each(|draft| gateway.signals.changed(draft));
+                for attempt in claim.attempts {
                     let courier = Arc::clone(&courier);
                     sends.spawn(async move { courier.deliver(attempt).await });
                 }
@@ -83,30 +82,4 @@ async fn run_lane(courier: Arc<Courier>, lane: Lane, mut pace: Option<Pace>) {
         }
     }
     while sends.join_next().await.is_some() {}
-}
-
-/// A steady rate, with short bursts.
-struct Pace {
-    interval: Duration,
-    /// When the sends so far would have ended at the steady rate.
-    booked_until: Instant,
-}
-
-impl Pace {
-    fn new(per_second: f64) -> Self {
-        Self {
-            interval: Duration::from_secs_f64(per_second.recip()),
-            booked_until: Instant::now(),
-        }
-    }
-
-    fn next_turn(&self) -> Instant {
-        self.booked_until
-            .checked_sub(self.interval * (BURST - 1))
-            .unwrap_or_else(Instant::now)
-    }
-
-    fn take_turn(&mut self) {
-        self.booked_until = self.booked_until.max(Instant::now()) + self.interval;
-    }
 }

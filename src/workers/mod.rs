@@ -3,9 +3,11 @@
 
 mod alerts;
 mod attempt;
+mod callbacks;
 mod delivery;
 mod policy;
 mod reconciliation;
+mod turns;
 mod upkeep;
 
 use std::sync::Arc;
@@ -32,6 +34,7 @@ pub fn spawn(gateway: &Arc<Gateway>, tasks: &TaskTracker) {
     if gateway.parts.delivery {
         let courier = Arc::new(attempt::Courier::new(Arc::clone(gateway), policy));
         tasks.spawn(alerts::run(Arc::clone(gateway)));
+        tasks.spawn(callbacks::run(Arc::clone(gateway)));
         delivery::spawn(&courier, tasks);
         tasks.spawn(reconciliation::run(courier));
     }

@@ -1,45 +1,38 @@
 //! The policy worker: judges the drafts that were stored without a verdict, and judges open
 //! drafts again after rules or config have changed.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use tokio::sync::Semaphore;
-
+use super::turns::Turns;
 use super::{POLL, repeat};
+use crate::config::Operation;
 use crate::draft::State;
 use crate::operations::Gateway;
 
-/// Posts that are looked at in one destination at a time.
-const MAX_LOOKS: usize = 16;
-
 pub async fn run(gateway: Arc<Gateway>) {
-    let looks: HashMap<_, _> = gateway
-        .destinations
-        .keys()
-        .map(|name| (name, Arc::new(Semaphore::new(MAX_LOOKS))))
-        .collect();
+    let turns = Turns::for_each(gateway.destinations.keys());
     let judge_all = || async {
         while let Some(rulebook) = gateway.refresh().await? {
-            let drafts = gateway.store.unjudged(rulebook.generation).await?;
+            let drafts = gateway
+                .store
+                .unjudged(rulebook.generation, &turns.busy())
+                .await?;
             if drafts.is_empty() {
                 break;
             }
             for draft in drafts {
-                let rulebook = Arc::clone(&rulebook);
-                let asks_destination =
-                    draft.state == State::Received && draft.operation.changes_a_post();
-                let Some(looks) = looks.get(&draft.destination).filter(|_| asks_destination) else {
+                let (gateway, rulebook) = (Arc::clone(&gateway), Arc::clone(&rulebook));
+                // Only these can take a question to their destination, and a slow one must delay no other draft.
+                if draft.state == State::Received && draft.operation != Operation::Publish {
+                    // If the question fails, the draft comes up again.
+                    gateway.store.defer_verdict(draft.id).await?;
+                    turns
+                        .spawn(&draft.destination.clone(), async move {
+                            gateway.judge_stored(rulebook, draft).await
+                        })
+                        .await;
+                } else {
                     gateway.judge_stored(rulebook, draft).await?;
-                    continue;
-                };
-                // A slow destination must delay no other draft. If this look fails, the draft comes up again.
-                gateway.store.defer_verdict(draft.id).await?;
-                if let Ok(turn) = Arc::clone(looks).try_acquire_owned() {
-                    let gateway = Arc::clone(&gateway);
-                    tokio::spawn(async move {
-                        (gateway.judge_stored(rulebook, draft).await.ok(), turn)
-                    });
                 }
             }
         }

@@ -1,34 +1,46 @@
-//! Asks destinations what became of attempts with an unknown outcome. It never sends.
+//! Asks destinations what became of attempts with an unknown outcome, and clears away what such
+//! attempts left behind. It never publishes.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use tokio::sync::Semaphore;
 use tokio::time::sleep;
 
 use super::attempt::Courier;
+use super::turns::Turns;
 use super::{POLL, repeat};
 
-const MAX_LOOKS: usize = 32;
-
 pub async fn run(courier: Arc<Courier>) {
-    let looks = Arc::new(Semaphore::new(MAX_LOOKS));
+    let (gateway, turns) = (
+        &courier.gateway,
+        Turns::for_each(courier.gateway.destinations.keys()),
+    );
     let look = || async {
-        for attempt in courier
-            .gateway
-            .store
-            .attempts_to_reconcile(looks.available_permits())
-            .await?
-        {
-            let (courier, turn) = (
-                Arc::clone(&courier),
-                Arc::clone(&looks).acquire_owned().await,
-            );
-            tokio::spawn(async move {
-                courier.reconcile(attempt).await;
-                drop(turn);
-            });
+        for attempt in gateway.store.attempts_to_reconcile(&turns.busy()).await? {
+            let (courier, destination) = (Arc::clone(&courier), attempt.destination.clone());
+            turns
+                .spawn(
+                    &destination,
+                    async move { courier.reconcile(attempt).await },
+                )
+                .await;
         }
         Ok(())
     };
-    repeat(&courier.gateway, "reconciliation", look, || sleep(POLL)).await;
+    let sweep = || async {
+        for (attempt, kept) in gateway.store.attempts_to_sweep(&turns.busy()).await? {
+            let (courier, destination) = (Arc::clone(&courier), attempt.destination.clone());
+            turns
+                .spawn(
+                    &destination,
+                    async move { courier.sweep(attempt, kept).await },
+                )
+                .await;
+        }
+        Ok(())
+    };
+    tokio::join!(
+        repeat(gateway, "reconciliation", look, || sleep(POLL)),
+        repeat(gateway, "strays", sweep, || sleep(Duration::from_secs(1)))
+    );
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::client::id;
 use crate::support::gateway::FOLDERS;
-use crate::support::{Client, EMAIL, Site};
+use crate::support::{Client, EMAIL, Fake, Fault, Site};
 
 #[tokio::test]
 async fn only_a_reviewer_with_the_current_hash_decides_and_only_once() {
@@ -391,4 +391,66 @@ async fn nothing_in_a_draft_approves_it_or_switches_a_check_off() {
         assert_eq!(agent.ask(request).await.problem(), (400, "unknown_field"));
     }
     assert_eq!(gateway.site.files_in("notes"), 0);
+}
+
+#[tokio::test]
+async fn sending_a_consequential_draft_again_takes_its_approval_again() {
+    let fake = Fake::start().await;
+    let gateway = fake.site("review.r4_approvers = 1").start().await;
+    let (agent, rita) = (gateway.agent("bot"), gateway.person("rita", "reviewer"));
+    let draft = agent
+        .ask(json!({"destination": "crm", "content": {}, "labels": ["financial"]}))
+        .await
+        .json;
+    fake.fail_next(Fault::WriteThen(500, ""));
+    rita.act(
+        "approve",
+        &draft,
+        json!({"action_hash": draft["action_hash"], "totp": gateway.site.one_time_code("rita")}),
+    )
+    .await;
+    agent.until(&draft, "unknown").await;
+    rita.act("settle", &draft, json!({"attempt": 1, "arrived": false}))
+        .await;
+    agent.until(&draft, "held").await;
+    assert_eq!(fake.records().writes, 1);
+}
+
+#[tokio::test]
+async fn an_approval_for_a_channels_name_does_not_follow_another_workspaces_token() {
+    let fake = Fake::start().await;
+    let site = fake.site("");
+    let site = site
+        .clone()
+        .with_config(&site.config().replace("C2", "#news"));
+    let gateway = site.start().await;
+    let (agent, rita) = (gateway.agent("bot"), gateway.person("rita", "reviewer"));
+    site.run(&["stop"]);
+    let (by_name, by_id) = (
+        agent
+            .publish("team", json!({"channel": "#news", "text": EMAIL}))
+            .await,
+        agent
+            .publish("team", json!({"channel": "C1", "text": EMAIL}))
+            .await,
+    );
+    for draft in [&by_id, &by_name] {
+        rita.decide("approve", draft).await;
+    }
+    let _swapped = site
+        .clone()
+        .with("SLACK_TOKEN", &crate::support::random_text(40))
+        .start()
+        .await;
+    crate::support::eventually("the new verdicts", async || {
+        (site.database().sql("SELECT min(generation) FROM drafts") == "2").then_some(())
+    })
+    .await;
+    assert_eq!(
+        (
+            &agent.read(&by_name).await["state"],
+            &agent.read(&by_id).await["state"]
+        ),
+        (&json!("held"), &json!("cleared"))
+    );
 }

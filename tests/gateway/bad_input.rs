@@ -96,7 +96,7 @@ async fn each_kind_of_bad_body_is_refused_by_name_while_good_drafts_go_through()
         (nested(65), 400, "too_deep", "64"),
         (nested(100_000), 400, "too_deep", "64"),
         (long((2 << 20) + 1), 413, "too_large", "2 MB"),
-        (long(20 << 20), 413, "too_large", "2 MB"),
+        (long(50 << 20), 413, "too_large", "2 MB"),
         (
             json!({"destination": key, "content": {}})
                 .to_string()

@@ -206,6 +206,45 @@ async fn publishing_by_id_judges_all_that_would_go_live() {
     approved(&reviewer, &agent.ask(publish).await.json, "verified").await;
     assert_eq!(wordpress::public_posts(&word).await.len(), 1);
 
+    gateway.site.run(&["stop", "--operation", "retract"]);
+    let taken_down = agent
+        .ask(update(&saved, json!({"status": "draft"})))
+        .await
+        .json;
+    assert_eq!(
+        reviewer.decide("approve", &taken_down).await.json["problem"]["code"],
+        "stopped"
+    );
+    let page = gateway.pages_of("rita").await(&format!(
+        "/drafts/{}",
+        crate::support::client::id(&taken_down)
+    ))
+    .await
+    .text;
+    let changes = page
+        .split_once("What changes")
+        .unwrap()
+        .1
+        .split_once("</section>")
+        .unwrap()
+        .0;
+    assert!(
+        changes.contains("publish") && changes.contains("draft") && !changes.contains(&word),
+        "{changes}"
+    );
+
+    let theirs = random_text(12);
+    let rewritten = agent.publish("blog", json!({"title": theirs})).await;
+    wordpress::edit(
+        &wordpress::all_posts(&theirs).await[0],
+        &json!({"content": "Ein Nachmittag Arbeit"}),
+    )
+    .await;
+    assert_eq!(
+        agent.act("retract", &rewritten, json!({})).await.outcome(),
+        ("held", "edited_by_others")
+    );
+
     let writer = gateway.agent("writer");
     let own = writer.publish("blog", json!({"title": "Entwurf"})).await;
     assert_eq!(
@@ -286,6 +325,15 @@ async fn a_person_takes_back_an_update_and_a_post_even_of_a_revoked_agent() {
         "verified"
     );
     assert!(wordpress::all_posts(&word).await.is_empty());
+    assert!(
+        gateway
+            .site
+            .run(&["export", "flows", "--format", "jsonl"])
+            .lines()
+            .last()
+            .unwrap()
+            .contains(r#""approvers":["rita"]"#)
+    );
     assert_eq!(
         reviewer.act("retract", &post, json!({})).await.problem(),
         (409, "not_delivered")

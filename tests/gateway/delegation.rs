@@ -113,6 +113,23 @@ async fn revoking_a_token_ends_those_delegated_from_it_and_no_others() {
             (404, "unknown_token")
         );
     }
+    for verb in ["revise", "cancel"] {
+        assert_eq!(
+            sibling
+                .act(verb, &doomed, json!({"content": {}}))
+                .await
+                .problem(),
+            (403, "out_of_scope")
+        );
+    }
+    // A revision by an ancestor does not take the draft out from under its token.
+    assert_eq!(
+        agent
+            .act("revise", &doomed, json!({"content": {"n": 3}}))
+            .await
+            .status,
+        202
+    );
     assert_eq!(agent.delete(&path).await.json["tokens"], 2);
     assert_eq!(child.get("/v1/me").await.status, 401);
     assert_eq!(

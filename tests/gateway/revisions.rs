@@ -210,3 +210,21 @@ async fn a_scheduled_draft_can_be_cancelled_until_it_leaves() {
         (409, "not_held")
     );
 }
+
+#[tokio::test]
+async fn cancelling_a_held_draft_is_no_way_round_its_review() {
+    let gateway = Site::new(FOLDERS).start().await;
+    let agent = gateway.agent("bot");
+    let request = |labels: &[&str]| json!({"destination": "notes", "content": {"text": "Es werden 700 Stück, 50k, für das Team in Graz."}, "labels": labels});
+    agent
+        .act(
+            "cancel",
+            &agent.ask(request(&["financial"])).await.json,
+            json!({}),
+        )
+        .await;
+    assert_eq!(
+        agent.ask(request(&[])).await.outcome(),
+        ("held", "follows_consequential")
+    );
+}

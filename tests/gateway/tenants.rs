@@ -161,8 +161,12 @@ async fn another_tenants_ids_and_names_get_the_answer_of_ones_that_do_not_exist(
         "verified"
     );
     gateway.site.run(&["stop"]);
-    admin.post("/v1/resume", &json!({})).await;
-    assert!(gateway.site.run(&["stops"]).starts_with("everything:"));
+    gateway.site.run(&["stop", "--tenant", "acme"]);
+    assert_eq!(
+        admin.post("/v1/resume", &json!({})).await.json["resumed"],
+        false
+    );
+    assert_eq!(gateway.site.run(&["stops"]).lines().count(), 2);
     assert_eq!(their_bot.read(&theirs).await["state"], "held");
 }
 

@@ -175,3 +175,69 @@ async fn an_error_page_that_repeats_the_credential_does_not_hand_it_to_the_agent
         "HTTP 404 Cannot POST /hook/[REDACTED:registered_secret]"
     );
 }
+
+#[tokio::test]
+async fn a_receiver_that_deduplicates_is_tried_again_under_the_same_id() {
+    let fake = Fake::start().await;
+    let site = fake.site("");
+    let gateway = site
+        .clone()
+        .with_config(&site.config().replace(
+            r#"kind = "webhook","#,
+            r#"kind = "webhook", deduplicates = true,"#,
+        ))
+        .start()
+        .await;
+    let agent = gateway.agent("bot");
+    fake.fail_next(Fault::HangUp {
+        after_writing: true,
+    });
+    let draft = agent.submit("crm", json!({"n": 1})).await;
+    agent.until(&draft, "accepted").await;
+    let ids: Vec<_> = fake
+        .records()
+        .hooks
+        .iter()
+        .map(|(headers, _)| headers["webhook-id"].clone())
+        .collect();
+    assert_eq!(ids, [draft["id"].as_str().unwrap(); 2]);
+
+    // The refusal may be of the repeat, so it does not prove that nothing arrived.
+    fake.fail_next(Fault::WriteThen(500, ""));
+    fake.fail_next(Fault::Refuse(409, "seen before"));
+    let draft = agent.submit("crm", json!({"n": 2})).await;
+    let refused = eventually("the refusal", async || {
+        Some(agent.read(&draft).await).filter(|draft| draft["problem"]["code"] == "refused")
+    })
+    .await;
+    assert_eq!(refused["state"], "unknown");
+}
+
+#[tokio::test]
+async fn a_refused_credential_pauses_the_destination_and_tells_the_admins_once() {
+    let fake = Fake::start().await;
+    let gateway = fake
+        .site("notify.admins = { env = 'SLACK_URL' }")
+        .with("SLACK_TOKEN", &crate::support::random_text(40))
+        .start()
+        .await;
+    let agent = gateway.agent("bot");
+    let drafts = [
+        agent
+            .submit("team", json!({"channel": "C1", "text": "eins"}))
+            .await,
+        agent
+            .submit("team", json!({"channel": "C2", "text": "zwei"}))
+            .await,
+    ];
+    fake.until("the alert", |records| !records.hooks.is_empty())
+        .await;
+    for draft in &drafts {
+        eventually("another try", async || {
+            Some(agent.read(draft).await)
+                .filter(|draft| draft["state"] == "cleared" && draft["attempt"].as_u64() > Some(2))
+        })
+        .await;
+    }
+    assert!(matches!(&fake.records().hooks[..], [(_, alert)] if alert.contains("team refuses")));
+}

@@ -177,3 +177,60 @@ async fn a_wrong_password_leaves_the_draft_waiting() {
         "cleared"
     );
 }
+
+#[tokio::test]
+async fn a_gateway_that_is_killed_at_any_step_makes_one_post_and_leaves_no_stray() {
+    let (gateway, agent, reviewer) = start(2, wordpress::password()).await;
+    let mut drafts = Vec::new();
+    for fault in [
+        "before draft",
+        "after draft",
+        "before publish",
+        "after publish",
+    ] {
+        let word = random_text(12);
+        drafts.push((
+            approved(
+                &agent,
+                &reviewer,
+                json!({"title": format!("{word} [stall {fault}]"), "status": "publish"}),
+            )
+            .await,
+            word,
+        ));
+    }
+    agent.until(&drafts[3].0, "sending").await;
+    let gateway = gateway.crash_and_restart().await;
+    for (draft, word) in &drafts {
+        agent.at(&gateway).until(draft, "verified").await;
+        assert_eq!(wordpress::public_posts(word).await.len(), 1);
+        eventually("the sweep", async || {
+            (wordpress::all_posts(word).await.len() == 1).then_some(())
+        })
+        .await;
+    }
+}
+
+#[tokio::test]
+async fn what_a_cancelled_draft_left_behind_is_swept() {
+    let (gateway, agent, _) = start(2, wordpress::password()).await;
+    let word = random_text(12);
+    let draft = agent
+        .submit(
+            "blog",
+            json!({"title": format!("{word} [stall after draft]")}),
+        )
+        .await;
+    eventually("the private draft", async || {
+        wordpress::all_posts(&word).await.pop()
+    })
+    .await;
+    gateway.site.run(&["stop"]);
+    agent.until(&draft, "cleared").await;
+    assert_eq!(agent.act("cancel", &draft, json!({})).await.status, 200);
+    gateway.site.run(&["resume"]);
+    eventually("the sweep", async || {
+        wordpress::all_posts(&word).await.is_empty().then_some(())
+    })
+    .await;
+}

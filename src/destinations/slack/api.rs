@@ -11,12 +11,18 @@ use crate::draft::{Outcome, Trouble};
 /// `internal_error` and `fatal_error` among them, may have followed a write.
 const REFUSALS: &[&str] = &[
     "cannot_reply_to_message",
+    "cant_delete_file",
     "cant_delete_message",
     "cant_update_message",
     "channel_not_found",
     "compliance_exports_prevent_deletion",
     "edit_window_closed",
     "ekm_access_denied",
+    "file_deleted",
+    "file_not_found",
+    "file_type_not_allowed",
+    "file_upload_size_restricted",
+    "file_uploads_disabled",
     "invalid_arg_name",
     "invalid_arguments",
     "invalid_attachments",
@@ -49,6 +55,13 @@ const BAD_CREDENTIAL: &[&str] = &[
 ];
 const TRY_LATER: &[&str] = &["rate_limited", "ratelimited", "request_timeout"];
 
+/// Whether Slack refused a call because the app may not make it, which waiting does not mend.
+pub fn lacks_scope(outcome: &Outcome) -> bool {
+    outcome
+        .trouble()
+        .is_some_and(|cause| cause.detail == "missing_scope")
+}
+
 pub struct Api {
     pub client: Client,
     pub url: String,
@@ -70,7 +83,7 @@ impl Api {
         call(self.request(method).form(arguments)).await
     }
 
-    fn request(&self, method: &str) -> RequestBuilder {
+    pub fn request(&self, method: &str) -> RequestBuilder {
         self.client
             .post(format!("{}/{method}", self.url))
             .bearer_auth(self.token.expose_secret())
@@ -78,7 +91,10 @@ impl Api {
 }
 
 async fn call(request: RequestBuilder) -> Result<Value, Outcome> {
-    let answer = http::exchange(request).await?;
+    read_answer(&http::exchange_within(request, http::MAX_POSTS_BYTES).await?)
+}
+
+pub fn read_answer(answer: &http::Answer) -> Result<Value, Outcome> {
     if !answer.status.is_success() {
         return Err(answer.failure());
     }

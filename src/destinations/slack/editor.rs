@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::adapter::Slack;
-use super::message;
+use super::{api, message};
 use crate::destinations::Editor;
 use crate::draft::{Live, Outcome, Trouble};
 
@@ -31,8 +31,8 @@ impl Editor for Slack {
                 }
                 Ok(None) => {}
                 Err(Outcome::Failed(cause)) if cause.detail == "thread_not_found" => {}
-                Err(Outcome::Unavailable(cause, _)) if cause.detail == "missing_scope" => {
-                    return Err(Outcome::Failed(cause));
+                Err(outcome) if api::lacks_scope(&outcome) => {
+                    return Err(Outcome::Failed(Trouble::new("refused", "missing_scope")));
                 }
                 Err(outcome) => return Err(outcome),
             }
@@ -54,6 +54,26 @@ impl Editor for Slack {
             )
             .await
             .map(drop)
+    }
+
+    async fn remove_part(&self, part: &str, content: &Value) -> Result<(), Outcome> {
+        let removed = if part.starts_with('F') {
+            self.api
+                .write("files.delete", &json!({"file": part}))
+                .await
+                .map(drop)
+        } else {
+            self.remove(part, content, true).await
+        };
+        match removed {
+            Err(Outcome::Failed(cause))
+                if ["message_not_found", "file_not_found", "file_deleted"]
+                    .contains(&&*cause.detail) =>
+            {
+                Ok(())
+            }
+            removed => removed,
+        }
     }
 
     fn difference(&self, sent: &Value, live: &Value) -> Option<Trouble> {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
 
+use super::split;
 use crate::destinations::overlaid;
 use crate::draft::Invalid;
 use crate::draft::fields::{self, Field, Shape, is_filled};
@@ -25,6 +26,8 @@ const FIELDS: &[Field] = &[
     ("username", Shape::Text),
     ("icon_emoji", Shape::Text),
     ("icon_url", Shape::Text),
+    // pubgate's own.
+    ("split", Shape::Flag),
 ];
 /// What `chat.update` takes.
 const CHANGEABLE: [&str; 7] = [
@@ -43,15 +46,15 @@ const METADATA: &[Field] = &[
 
 /// Past these Slack refuses, cuts or splits a message.
 const LIMITS: [(&str, usize, &str); 4] = [
-    ("text", 4000, "characters"),
+    ("text", split::MAX_CHARS, "characters"),
     ("markdown_text", 12_000, "characters"),
     ("blocks", 50, "blocks"),
     ("attachments", 100, "attachments"),
 ];
 
-pub fn check(content: &Value) -> Result<(), Invalid> {
+pub fn check(content: &Value, has_files: bool) -> Result<(), Invalid> {
     fields::check(content, "content.", FIELDS)?;
-    if !LIMITS.iter().any(|(field, ..)| is_filled(&content[field])) {
+    if !has_files && !LIMITS.iter().any(|(field, ..)| is_filled(&content[field])) {
         return Err(Invalid::new(
             "missing_field",
             "The message is empty. Add `content.text` or `content.blocks`.",
@@ -65,7 +68,23 @@ pub fn check(content: &Value) -> Result<(), Invalid> {
             "Slack takes `content.markdown_text` only without `text` and `blocks`.",
         ));
     }
+    let splits = content["split"] == true;
+    if splits
+        && LIMITS[1..]
+            .iter()
+            .any(|(field, ..)| is_filled(&content[field]))
+    {
+        return Err(Invalid::new(
+            "invalid_value",
+            "`content.split` goes with `text` alone.",
+        ));
+    }
     for (field, limit, unit) in LIMITS {
+        let limit = if splits {
+            split::MAX_TOTAL_CHARS
+        } else {
+            limit
+        };
         let value = &content[field];
         let length = value
             .as_str()
@@ -73,7 +92,7 @@ pub fn check(content: &Value) -> Result<(), Invalid> {
             .or(value.as_array().map(Vec::len));
         if length > Some(limit) {
             let message = format!(
-                "`content.{field}` is too long: Slack takes {limit} {unit}. Send it as several messages."
+                "`content.{field}` is too long: Slack takes {limit} {unit}. Shorten it, or send it as `text` with `\"split\": true`, up to 40000."
             );
             return Err(Invalid::new("too_long_for_destination", message));
         }
@@ -148,7 +167,7 @@ pub fn body(content: &Value) -> Value {
     let given = FIELDS
         .iter()
         .map(|(name, _)| (*name, &content[name]))
-        .filter(|(_, value)| !value.is_null());
+        .filter(|(name, value)| !value.is_null() && *name != "split");
     let defaults = [
         ("unfurl_links", &Value::Bool(false)),
         ("unfurl_media", &Value::Bool(false)),

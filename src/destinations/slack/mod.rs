@@ -5,8 +5,12 @@
 
 mod adapter;
 mod api;
+mod check;
 mod editor;
+mod files;
+mod history;
 pub(super) mod message;
+mod split;
 
 use anyhow::{Context, ensure};
 use serde::Deserialize;
@@ -14,8 +18,9 @@ use serde_json::Value;
 
 use super::http::{self, Address};
 use super::{Adapter, Changes, Kind, Place, Surroundings};
+use crate::config::span::Span;
 use crate::config::{Audience, Credential};
-use crate::draft::Invalid;
+use crate::draft::{File, Invalid};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,6 +31,8 @@ pub struct Settings {
     channels: Vec<Channel>,
     #[serde(default)]
     per_second: PerSecond,
+    /// How long a message is looked for before it is sent again, at the risk of a duplicate.
+    resend_after: Option<Span>,
     #[serde(default)]
     allow_http: bool,
 }
@@ -107,13 +114,21 @@ impl Changes for Settings {
 }
 
 impl Kind for Settings {
-    fn place(&self, content: &Value) -> Result<Place<'_>, Invalid> {
-        message::check(content)?;
+    fn place(&self, content: &Value, files: &[File]) -> Result<Place<'_>, Invalid> {
+        message::check(content, !files.is_empty())?;
         self.channel(content)
     }
 
     fn changes(&self) -> Option<&dyn Changes> {
         Some(self)
+    }
+
+    fn take_files(&self, content: &Value, _: &[File], is_update: bool) -> Result<bool, Invalid> {
+        files::check(content, is_update).map(|()| false)
+    }
+
+    fn has_threads(&self) -> bool {
+        true
     }
 
     fn channels(&self) -> Vec<(&str, Option<Audience>)> {
@@ -148,6 +163,8 @@ impl Kind for Settings {
         };
         Ok(Box::new(adapter::Slack {
             api,
+            channels: channels.into_iter().map(str::to_owned).collect(),
+            resend_after: self.resend_after.map(|span| span.0),
             per_second: self.per_second.0,
             settling_time: surroundings.settling_time(),
         }))

@@ -4,18 +4,21 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use secrecy::ExposeSecret;
-use serde_json::json;
+use serde_json::Value;
 
-use super::api::{Api, Post};
-use super::post;
-use crate::destinations::{Adapter, Delivery, Editor, Progress};
-use crate::draft::{Outcome, Receipt, Trouble};
+use super::api::{Api, Item};
+use super::schema::{Schema, base};
+use super::{media, post, terms};
+use crate::destinations::{Adapter, Check, Delivery, Editor, Progress};
+use crate::draft::{Live, Outcome, Receipt, Trouble};
 
 /// How many of the latest attempts are searched for what they left behind.
 const MARKERS_SEARCHED: usize = 20;
+const POST: &str = "post";
 
 pub struct WordPress {
     pub api: Api,
+    pub schema: Schema,
     /// The site and the account, since an editor may publish what an author may not.
     pub target: String,
     pub settling_time: Duration,
@@ -35,66 +38,41 @@ impl Adapter for WordPress {
         Some(self)
     }
 
+    async fn check(&self) -> Vec<Check> {
+        self.check_account().await
+    }
+
+    async fn would_add(&self, content: &Value) -> Result<bool, Outcome> {
+        terms::any_is_new(&self.api, content).await
+    }
+
+    async fn resolve(
+        &self,
+        delivery: &Delivery<'_>,
+        progress: &dyn Progress,
+    ) -> Result<Option<(Value, Vec<String>)>, Outcome> {
+        let mut content = post::with_html(delivery.content);
+        terms::resolve(&self.api, &mut content, !delivery.adds_nothing, progress)
+            .await
+            .map_err(Outcome::repeatable)?;
+        let uploads = media::resolve(&self.api, &mut content, delivery, progress).await?;
+        Ok((content != *delivery.content || !uploads.is_empty()).then_some((content, uploads)))
+    }
+
     async fn send(&self, delivery: &Delivery<'_>, progress: &dyn Progress) -> Outcome {
-        let staged = match self.stage(delivery).await {
-            Ok(post) if is_staged(&post, delivery) => post,
-            Ok(finished) => return verify(delivery, &finished),
-            Err(outcome) => return outcome,
-        };
-        // Checked while still private, so that a damaged post never goes live.
-        if let Some(difference) =
-            post::difference(delivery.content, &post::editable(&staged.fields))
-        {
-            let detail = format!(
-                "{} The post stays a private draft in WordPress.",
-                difference.detail
-            );
-            return Outcome::Mismatch(receipt(&staged), Trouble::new(difference.code, detail));
-        }
-        if !progress
-            .save(json!({"site": self.api.site, "post": staged.id}))
+        self.publish(delivery, progress)
             .await
-        {
-            return Outcome::Retry(Trouble::new(
-                "halted",
-                "The last check stopped the post before it went live.",
-            ));
-        }
-        let finished = match self
-            .api
-            .update(staged.id, &post::finishing(delivery.content))
-            .await
-        {
-            Ok(finished) => finished,
-            Err(outcome @ Outcome::Failed(_)) => {
-                let _ = self.api.delete(staged.id, true).await;
-                return outcome;
-            }
-            Err(outcome) => return outcome,
-        };
-        self.sweep(delivery, staged.id).await;
-        match self.api.get(staged.id).await {
-            Ok(stored) => verify(delivery, &stored),
-            Err(Outcome::Failed(cause)) => {
-                Outcome::Mismatch(receipt(&finished), Trouble::new("not_found", cause.detail))
-            }
-            Err(outcome) => Outcome::Unknown(Trouble::new(
-                "not_read_back",
-                outcome.trouble().map_or("", |cause| &cause.detail),
-            )),
-        }
+            .unwrap_or_else(|outcome| outcome)
     }
 
     async fn find(&self, delivery: &Delivery<'_>) -> Option<Outcome> {
         let settled = delivery.age >= self.settling_time;
-        let may_resume = match self.stored_id(delivery) {
+        let may_resume = match delivery.checkpoint[POST].as_u64() {
             // Publishing twice makes one post, but would tell the site's newsletter plugin twice.
-            Some(id) => match self.api.get(id).await.ok()? {
+            Some(id) => match self.api.get(base(delivery.content), id).await.ok()? {
                 post if is_staged(&post, delivery) => settled,
-                finished => return Some(verify(delivery, &finished)),
+                finished => return Some(self.verify(delivery, &finished)),
             },
-            // The attempt went to another site, which only a person can look at now.
-            None if delivery.checkpoint.is_some() => false,
             // Nothing is published before its id is stored. The worst case is a stray private draft.
             None => {
                 !self
@@ -112,29 +90,104 @@ impl Adapter for WordPress {
             ))
         })
     }
+
+    fn leaves_strays(&self) -> bool {
+        true
+    }
+
+    async fn sweep(&self, delivery: &Delivery<'_>, kept: &Receipt) {
+        let is_stray = |item: &Item| {
+            !kept
+                .remote_id
+                .iter()
+                .chain(&kept.parts)
+                .any(|id| *id == item.id.to_string())
+        };
+        for post in self
+            .leftovers(delivery, delivery.attempt)
+            .await
+            .unwrap_or_default()
+            .into_iter()
+            .filter(is_stray)
+        {
+            let _ = self.api.delete(base(delivery.content), post.id, true).await;
+        }
+        for index in 0..delivery.files.len() {
+            for upload in media::made_by(&self.api, delivery, delivery.attempt, index)
+                .await
+                .unwrap_or_default()
+                .into_iter()
+                .filter(is_stray)
+            {
+                let _ = self.api.delete("media", upload.id, true).await;
+            }
+        }
+    }
 }
 
 impl WordPress {
+    async fn publish(
+        &self,
+        delivery: &Delivery<'_>,
+        progress: &dyn Progress,
+    ) -> Result<Outcome, Outcome> {
+        let (content, base) = (delivery.content, base(delivery.content));
+        let staged = self.stage(delivery).await?;
+        if !is_staged(&staged, delivery) {
+            return Ok(self.verify(delivery, &staged));
+        }
+        // Checked while still private, so that a damaged post never goes live.
+        if let Some(difference) =
+            post::difference(content, &self.schema.editable(&staged.fields, content))
+        {
+            let detail = format!(
+                "{} The post stays a private draft in WordPress.",
+                difference.detail
+            );
+            return Ok(Outcome::Mismatch(
+                receipt(&staged),
+                Trouble::new(difference.code, detail),
+            ));
+        }
+        progress.save(POST, staged.id.into()).await?;
+        let finished = self
+            .api
+            .update(base, staged.id, &post::finishing(content))
+            .await?;
+        Ok(match self.api.get(base, staged.id).await {
+            Ok(stored) => self.verify(delivery, &stored),
+            Err(Outcome::Failed(cause)) => {
+                Outcome::Mismatch(receipt(&finished), Trouble::new("not_found", cause.detail))
+            }
+            Err(outcome) => Outcome::Unknown(Trouble::new(
+                "not_read_back",
+                outcome.trouble().map_or("", |cause| &cause.detail),
+            )),
+        })
+    }
+
     /// The post that an earlier attempt made, or else a new private draft.
-    async fn stage(&self, delivery: &Delivery<'_>) -> Result<Post, Outcome> {
-        let earlier = match self.stored_id(delivery) {
-            Some(id) => Some(self.api.get(id).await?),
-            // Whatever keeps the search from working will also show in the create.
-            None => self
-                .leftovers(delivery, delivery.attempt - 1)
-                .await
-                .unwrap_or_default()
-                .pop(),
-        };
-        if let Some(post) = earlier {
-            return Ok(post);
+    async fn stage(&self, delivery: &Delivery<'_>) -> Result<Item, Outcome> {
+        let (content, base) = (delivery.content, base(delivery.content));
+        if let Some(id) = delivery.checkpoint[POST].as_u64() {
+            return self.api.get(base, id).await;
+        }
+        // Whatever keeps the search from working will also show in the create. A crash can leave half a post.
+        let leftovers = self
+            .leftovers(delivery, delivery.attempt - 1)
+            .await
+            .unwrap_or_default();
+        if let Some(whole) = leftovers.into_iter().rfind(|post| {
+            post::difference(content, &self.schema.editable(&post.fields, content)).is_none()
+        }) {
+            return Ok(whole);
         }
         let created = self
             .api
-            .create(&post::staged(
-                delivery.content,
-                &marker(delivery, delivery.attempt),
-            ))
+            .create(
+                base,
+                &post::staged(content, &marker(delivery, delivery.attempt)),
+            )
             .await?;
         if is_staged(&created, delivery) {
             return Ok(created);
@@ -146,68 +199,66 @@ impl WordPress {
         ))
     }
 
-    /// Deletes private drafts that earlier attempts made too late to be picked up.
-    async fn sweep(&self, delivery: &Delivery<'_>, kept: u64) {
-        for stray in self
-            .leftovers(delivery, delivery.attempt - 1)
-            .await
-            .unwrap_or_default()
-        {
-            if stray.id != kept {
-                let _ = self.api.delete(stray.id, true).await;
-            }
-        }
-    }
-
     async fn leftovers(
         &self,
         delivery: &Delivery<'_>,
         last_attempt: i32,
-    ) -> Result<Vec<Post>, Outcome> {
-        let markers: Vec<_> = (1..=last_attempt)
-            .rev()
-            .take(MARKERS_SEARCHED)
-            .map(|attempt| marker(delivery, attempt))
-            .collect();
+    ) -> Result<Vec<Item>, Outcome> {
+        let markers = markers(delivery, last_attempt);
         if markers.is_empty() {
             return Ok(Vec::new());
         }
-        let mut posts = self.api.drafts_with_slugs(&markers).await?;
+        let mut posts = self
+            .api
+            .list(
+                base(delivery.content),
+                &[("slug", &markers.join(",")), ("status", "draft")],
+            )
+            .await?;
         posts.retain(|post| is_staged(post, delivery));
         Ok(posts)
     }
 
-    fn stored_id(&self, delivery: &Delivery<'_>) -> Option<u64> {
-        delivery
-            .checkpoint
-            .filter(|checkpoint| checkpoint["site"] == self.api.site)?["post"]
-            .as_u64()
+    fn verify(&self, delivery: &Delivery<'_>, stored: &Item) -> Outcome {
+        let live = Live {
+            content: self.schema.editable(&stored.fields, delivery.content),
+            url: None,
+        };
+        let receipt = Receipt {
+            version: Some(live.version()),
+            ..receipt(stored)
+        };
+        match post::difference_with_status(delivery.content, &live.content) {
+            Some(difference) => Outcome::Mismatch(receipt, difference),
+            None => Outcome::Verified(receipt),
+        }
     }
 }
 
-fn marker(delivery: &Delivery<'_>, attempt: i32) -> String {
+pub(super) fn marker(delivery: &Delivery<'_>, attempt: i32) -> String {
     format!("pubgate-{}-{attempt}", delivery.draft)
 }
 
+pub(super) fn markers(delivery: &Delivery<'_>, last_attempt: i32) -> Vec<String> {
+    (1..=last_attempt)
+        .rev()
+        .take(MARKERS_SEARCHED)
+        .map(|attempt| marker(delivery, attempt))
+        .collect()
+}
+
 /// Whether this is the draft's post, untouched since the first step.
-fn is_staged(post: &Post, delivery: &Delivery<'_>) -> bool {
+fn is_staged(post: &Item, delivery: &Delivery<'_>) -> bool {
     post.fields["status"] == "draft"
         && post.fields["slug"]
             .as_str()
             .is_some_and(|slug| slug.contains(&delivery.draft.to_string()))
 }
 
-fn verify(delivery: &Delivery<'_>, stored: &Post) -> Outcome {
-    match post::difference_with_status(delivery.content, &post::editable(&stored.fields)) {
-        Some(difference) => Outcome::Mismatch(receipt(stored), difference),
-        None => Outcome::Verified(receipt(stored)),
-    }
-}
-
-fn receipt(post: &Post) -> Receipt {
+fn receipt(post: &Item) -> Receipt {
     Receipt {
         remote_id: Some(post.id.to_string()),
         url: post.link(),
-        version: None,
+        ..Receipt::default()
     }
 }

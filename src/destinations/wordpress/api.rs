@@ -1,4 +1,4 @@
-//! Calls to the posts route. Each error is the outcome that the call has if it was a write.
+//! Calls to the REST API. Each error is the outcome that the call has if it was a write.
 
 use reqwest::header::ACCEPT;
 use reqwest::{Client, Method, RequestBuilder};
@@ -8,6 +8,9 @@ use serde_json::Value;
 use crate::destinations::http;
 use crate::draft::{Outcome, Trouble};
 
+/// They come with the status 500, although nothing was created.
+const UPLOAD_REFUSALS: [&str; 2] = ["rest_upload_sideload_error", "rest_upload_unknown_error"];
+
 pub struct Api {
     pub client: Client,
     pub site: String,
@@ -15,12 +18,13 @@ pub struct Api {
     pub password: SecretString,
 }
 
-pub struct Post {
+/// A post of any type, an upload or a term.
+pub struct Item {
     pub id: u64,
     pub fields: Value,
 }
 
-impl Post {
+impl Item {
     pub fn link(&self) -> Option<String> {
         self.fields["link"].as_str().map(str::to_owned)
     }
@@ -33,53 +37,72 @@ impl Post {
     }
 }
 
+/// Whether WordPress refused the call with this code.
+pub fn refused_as(outcome: &Outcome, code: &str) -> bool {
+    matches!(outcome, Outcome::Failed(cause) if cause.detail.contains(code))
+}
+
+/// `base` names a collection, such as `posts` or `media`.
 impl Api {
-    pub async fn create(&self, body: &Value) -> Result<Post, Outcome> {
-        Post::from_json(call(self.request(Method::POST, None).json(body)).await?)
+    pub async fn create(&self, base: &str, body: &Value) -> Result<Item, Outcome> {
+        self.item(self.request(Method::POST, base).json(body)).await
     }
 
-    pub async fn update(&self, id: u64, body: &Value) -> Result<Post, Outcome> {
-        Post::from_json(call(self.request(Method::POST, Some(id)).json(body)).await?)
+    pub async fn update(&self, base: &str, id: u64, body: &Value) -> Result<Item, Outcome> {
+        self.item(
+            self.request(Method::POST, &format!("{base}/{id}"))
+                .json(body),
+        )
+        .await
     }
 
-    pub async fn delete(&self, id: u64, for_good: bool) -> Result<(), Outcome> {
+    pub async fn delete(&self, base: &str, id: u64, for_good: bool) -> Result<(), Outcome> {
         call(
-            self.request(Method::DELETE, Some(id))
+            self.request(Method::DELETE, &format!("{base}/{id}"))
                 .query(&[("force", for_good)]),
         )
         .await
         .map(drop)
     }
 
-    pub async fn get(&self, id: u64) -> Result<Post, Outcome> {
-        Post::from_json(call(self.request(Method::GET, Some(id))).await?)
+    pub async fn get(&self, base: &str, id: u64) -> Result<Item, Outcome> {
+        self.item(self.request(Method::GET, &format!("{base}/{id}")))
+            .await
     }
 
-    pub async fn drafts_with_slugs(&self, slugs: &[String]) -> Result<Vec<Post>, Outcome> {
-        let query = [
-            ("slug", slugs.join(",")),
-            ("status", "draft".to_owned()),
-            ("per_page", "100".to_owned()),
-        ];
-        match call(self.request(Method::GET, None).query(&query)).await? {
-            Value::Array(posts) => posts.into_iter().map(Post::from_json).collect(),
+    /// Up to a hundred.
+    pub async fn list(&self, base: &str, query: &[(&str, &str)]) -> Result<Vec<Item>, Outcome> {
+        match call(
+            self.request(Method::GET, base)
+                .query(&[("per_page", "100")])
+                .query(query),
+        )
+        .await?
+        {
+            Value::Array(items) => items.into_iter().map(Item::from_json).collect(),
             _ => Err(Outcome::Unknown(Trouble::new(
                 "unclear_answer",
-                "The answer is no list of posts.",
+                "The answer is no list.",
             ))),
         }
     }
 
-    /// `rest_route` works whatever the site's permalink setting; `/wp-json` does not.
-    fn request(&self, method: Method, id: Option<u64>) -> RequestBuilder {
-        let route = id.map_or_else(
-            || "/wp/v2/posts".to_owned(),
-            |id| format!("/wp/v2/posts/{id}"),
-        );
+    pub async fn item(&self, request: RequestBuilder) -> Result<Item, Outcome> {
+        Item::from_json(call(request).await?)
+    }
+
+    /// `rest_route` works whatever the site's permalink setting; `/wp-json` does not. An author may
+    /// read terms, but not as one who edits them.
+    pub fn request(&self, method: Method, route: &str) -> RequestBuilder {
+        let context = if ["tags", "categories"].contains(&route) {
+            "view"
+        } else {
+            "edit"
+        };
         self.client
             .request(
                 method,
-                format!("{}?rest_route={route}&context=edit", self.site),
+                format!("{}?rest_route=/wp/v2/{route}&context={context}", self.site),
             )
             .basic_auth(&self.user, Some(self.password.expose_secret()))
             .header(ACCEPT, "application/json")
@@ -88,10 +111,7 @@ impl Api {
 }
 
 async fn call(request: RequestBuilder) -> Result<Value, Outcome> {
-    let answer = http::exchange(request).await?;
-    if !answer.status.is_success() {
-        return Err(answer.failure());
-    }
+    let answer = http::exchange_within(request, http::MAX_POSTS_BYTES).await?;
     // Warnings from PHP can come before the JSON, which is always the last line.
     let last_line = answer
         .body
@@ -99,7 +119,19 @@ async fn call(request: RequestBuilder) -> Result<Value, Outcome> {
         .rsplit(|&byte| byte == b'\n')
         .next()
         .unwrap_or_default();
-    serde_json::from_slice(&answer.body)
-        .or_else(|_| serde_json::from_slice(last_line))
-        .map_err(|_| Outcome::Unknown(answer.trouble("unclear_answer")))
+    let json = serde_json::from_slice::<Value>(&answer.body)
+        .or_else(|_| serde_json::from_slice(last_line));
+    match json {
+        Ok(json) if answer.status.is_success() => Ok(json),
+        Err(_) if answer.status.is_success() => {
+            Err(Outcome::Unknown(answer.trouble("unclear_answer")))
+        }
+        Ok(json) if json["code"] == "term_exists" && json["data"]["term_id"].is_u64() => {
+            Ok(serde_json::json!({"id": json["data"]["term_id"]}))
+        }
+        Ok(json) if UPLOAD_REFUSALS.iter().any(|code| json["code"] == *code) => {
+            Err(Outcome::Failed(answer.trouble("refused")))
+        }
+        _ => Err(answer.failure()),
+    }
 }

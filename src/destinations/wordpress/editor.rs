@@ -6,36 +6,59 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use super::adapter::WordPress;
+use super::api::refused_as;
 use super::post;
+use super::schema::base;
 use crate::destinations::Editor;
 use crate::draft::{Live, Outcome, Trouble};
+
+const NO_SUCH_POST: &str = "rest_post_invalid_id";
 
 #[async_trait]
 impl Editor for WordPress {
     /// A post in the trash counts as gone, since an update would bring it back.
-    async fn fetch(&self, remote_id: &str, _: &Value) -> Result<Option<Live>, Outcome> {
-        match self.api.get(id(remote_id)).await {
+    async fn fetch(&self, remote_id: &str, content: &Value) -> Result<Option<Live>, Outcome> {
+        match self.api.get(base(content), id(remote_id)).await {
             Ok(stored) if stored.fields["status"] == "trash" => Ok(None),
             Ok(stored) => Ok(Some(Live {
-                content: post::editable(&stored.fields),
+                content: self.schema.editable(&stored.fields, content),
                 url: stored.link(),
             })),
-            Err(Outcome::Failed(cause)) if cause.detail.contains("rest_post_invalid_id") => {
-                Ok(None)
-            }
+            Err(outcome) if refused_as(&outcome, NO_SUCH_POST) => Ok(None),
             Err(outcome) => Err(outcome),
         }
     }
 
     async fn update(&self, remote_id: &str, content: &Value) -> Result<(), Outcome> {
         self.api
-            .update(id(remote_id), &post::finishing(content))
+            .update(base(content), id(remote_id), &post::finishing(content))
             .await
             .map(drop)
     }
 
-    async fn remove(&self, remote_id: &str, _: &Value, for_good: bool) -> Result<(), Outcome> {
-        self.api.delete(id(remote_id), for_good).await
+    async fn remove(
+        &self,
+        remote_id: &str,
+        content: &Value,
+        for_good: bool,
+    ) -> Result<(), Outcome> {
+        self.api
+            .delete(base(content), id(remote_id), for_good)
+            .await
+    }
+
+    /// Uploads have no trash, and stay public when their post goes there.
+    async fn remove_part(&self, upload: &str, _: &Value) -> Result<(), Outcome> {
+        self.api
+            .delete("media", id(upload), true)
+            .await
+            .or_else(|outcome| {
+                if refused_as(&outcome, NO_SUCH_POST) {
+                    Ok(())
+                } else {
+                    Err(outcome)
+                }
+            })
     }
 
     fn difference(&self, sent: &Value, live: &Value) -> Option<Trouble> {

@@ -6,43 +6,94 @@
 
 mod adapter;
 mod api;
+mod check;
 mod editor;
+mod media;
 mod post;
+mod schema;
+mod terms;
 
 use anyhow::Context;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::http::{self, Address};
-use super::{Adapter, Changes, Kind, Place, Surroundings, overlaid};
-use crate::config::Credential;
-use crate::draft::Invalid;
+use super::{Adapter, Changes, Kind, Place, Rendered, Surroundings, overlaid};
+use crate::config::{Credential, DestinationConfig};
+use crate::draft::{File, Invalid};
+use schema::Schema;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Settings {
+struct Settings {
     /// The site's front page.
     url: Address,
     user: String,
     /// An application password.
     password: Credential,
+    /// The REST bases of custom post types.
+    #[serde(default)]
+    types: Vec<String>,
+    #[serde(default)]
+    extra_fields: Vec<String>,
     #[serde(default)]
     allow_http: bool,
 }
 
-impl Changes for Settings {
-    fn locate(&self, remote_id: &str, changes: &Value) -> Result<Place<'_>, Invalid> {
-        post::check_change(remote_id, changes).map(|()| Place::Open)
+struct Site {
+    settings: Settings,
+    schema: Schema,
+}
+
+pub(super) fn read(config: &DestinationConfig) -> anyhow::Result<Box<dyn Kind>> {
+    let settings: Settings = config.settings()?;
+    Ok(Box::new(Site {
+        schema: Schema::new(&settings.types, &settings.extra_fields)?,
+        settings,
+    }))
+}
+
+impl Changes for Site {
+    fn address_fields(&self) -> &'static [&'static str] {
+        &["type"]
     }
 
+    fn locate(&self, remote_id: &str, changes: &Value) -> Result<Place<'_>, Invalid> {
+        if !remote_id
+            .parse::<u64>()
+            .is_ok_and(|id| id.to_string() == remote_id)
+        {
+            return Err(Invalid::new(
+                "invalid_value",
+                "`remote_id` is the post's id, as a string of digits.",
+            ));
+        }
+        self.schema.check_fields(changes).map(|()| Place::Open)
+    }
+
+    /// As in WordPress, an object such as `meta` keeps the keys that an update leaves out.
     fn merged(&self, live: &Value, changes: &Value) -> Value {
-        overlaid(live, changes)
+        let mut kept = live.clone();
+        if !changes["markdown"].is_null() {
+            kept["content"] = Value::Null;
+        }
+        let mut merged = overlaid(&kept, changes);
+        for (name, members) in changes
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| value.is_object())
+        {
+            merged[name] = overlaid(&live[name], members);
+        }
+        merged
     }
 }
 
-impl Kind for Settings {
-    fn place(&self, content: &Value) -> Result<Place<'_>, Invalid> {
-        post::check(content)?;
+impl Kind for Site {
+    fn place(&self, content: &Value, files: &[File]) -> Result<Place<'_>, Invalid> {
+        self.schema.check_post(content)?;
+        media::check(content, files)?;
         Ok(if post::status(content) == "publish" {
             Place::Open
         } else {
@@ -58,8 +109,25 @@ impl Kind for Settings {
         true
     }
 
+    fn take_files(&self, _: &Value, _: &[File], _: bool) -> Result<bool, Invalid> {
+        Ok(true)
+    }
+
+    fn rendered(&self, content: &Value) -> Option<Rendered> {
+        post::html_of_markdown(content).map(|text| Rendered {
+            source: "/markdown",
+            text,
+        })
+    }
+
+    /// A post that is public itself is reviewed anyway.
+    fn may_add(&self, content: &Value) -> bool {
+        post::status(content) != "publish" && !terms::named_in(content).is_empty()
+    }
+
     fn connect(&self, surroundings: &Surroundings) -> anyhow::Result<Box<dyn Adapter>> {
-        let url = self.url.checked(self.allow_http)?;
+        let Self { settings, schema } = self;
+        let url = settings.url.checked(settings.allow_http)?;
         let api = api::Api {
             site: format!(
                 "{}/",
@@ -67,8 +135,8 @@ impl Kind for Settings {
                     .trim_end_matches('/')
                     .trim_end_matches("/wp-json")
             ),
-            user: self.user.clone(),
-            password: self
+            user: settings.user.clone(),
+            password: settings
                 .password
                 .read(&surroundings.folder)
                 .context("password")?,
@@ -77,6 +145,7 @@ impl Kind for Settings {
         Ok(Box::new(adapter::WordPress {
             target: format!("{} as {}", api.site, api.user),
             api,
+            schema: schema.clone(),
             settling_time: surroundings.settling_time(),
         }))
     }

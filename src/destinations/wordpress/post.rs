@@ -1,69 +1,32 @@
-//! What a post may contain, and whether the stored post says the same.
+//! The requests for a post, and whether the stored post says the same.
 
 use html5gum::{Token, Tokenizer};
+use pulldown_cmark::{Options, Parser};
 use serde_json::{Value, json};
 
-use crate::draft::fields::{self, Field, Shape, is_filled};
-use crate::draft::{Invalid, Trouble};
+use super::schema::{TAXONOMIES, TEXTS};
+use crate::draft::Trouble;
 
-const OPEN_OR_CLOSED: Shape = Shape::OneOf(&["open", "closed"]);
-const FIELDS: &[Field] = &[
-    ("title", Shape::Text),
-    ("content", Shape::Text),
-    ("excerpt", Shape::Text),
-    // No `future`: the gateway keeps the schedule, so that the last check comes at sending time.
-    (
-        "status",
-        Shape::OneOf(&["draft", "pending", "private", "publish"]),
-    ),
-    ("slug", Shape::Text),
-    ("categories", Shape::Ids),
-    ("tags", Shape::Ids),
-    ("featured_media", Shape::Id),
-    ("comment_status", OPEN_OR_CLOSED),
-    ("ping_status", OPEN_OR_CLOSED),
-    ("sticky", Shape::Flag),
-];
-const TEXTS: [&str; 3] = ["title", "content", "excerpt"];
-
-pub fn check(content: &Value) -> Result<(), Invalid> {
-    fields::check(content, "content.", FIELDS)?;
-    if !TEXTS.iter().any(|field| is_filled(&content[field])) {
-        return Err(Invalid::new(
-            "missing_field",
-            "The post is empty. Add `content.title` or `content.content`.",
-        ));
-    }
-    Ok(())
+/// CommonMark, with tables and strike-through.
+pub fn html_of_markdown(content: &Value) -> Option<String> {
+    let mut html = String::new();
+    pulldown_cmark::html::push_html(
+        &mut html,
+        Parser::new_ext(
+            content["markdown"].as_str()?,
+            Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH,
+        ),
+    );
+    Some(html)
 }
 
-pub fn check_change(remote_id: &str, changes: &Value) -> Result<(), Invalid> {
-    if !remote_id
-        .parse::<u64>()
-        .is_ok_and(|id| id.to_string() == remote_id)
-    {
-        return Err(Invalid::new(
-            "invalid_value",
-            "`remote_id` is the post's id, as a string of digits.",
-        ));
+/// The content, with its Markdown turned into the field `content`.
+pub fn with_html(content: &Value) -> Value {
+    let mut converted = content.clone();
+    if let Some(html) = html_of_markdown(content) {
+        (converted["content"], converted["markdown"]) = (html.into(), Value::Null);
     }
-    fields::check(changes, "content.", FIELDS)
-}
-
-/// A stored post as content.
-pub fn editable(stored: &Value) -> Value {
-    let value = |name: &str| {
-        if TEXTS.contains(&name) {
-            &stored[name]["raw"]
-        } else {
-            &stored[name]
-        }
-    };
-    FIELDS
-        .iter()
-        .map(|(name, _)| (*name, value(name).clone()))
-        .filter(|(_, value)| !value.is_null())
-        .collect()
+    converted
 }
 
 pub fn status(content: &Value) -> &str {
@@ -86,16 +49,22 @@ pub fn finishing(content: &Value) -> Value {
 }
 
 fn request(content: &Value, status: &str, slug: &str) -> Value {
-    let given = FIELDS
-        .iter()
-        .filter(|(name, _)| !content[name].is_null())
-        .map(|(name, _)| (*name, content[name].clone()));
+    let given = sent_fields(content).map(|(name, value)| (name, value.clone()));
     let fields = TEXTS
         .map(|name| (name, json!("")))
         .into_iter()
         .chain(given)
         .chain([("status", json!(status)), ("slug", json!(slug))]);
     fields.collect()
+}
+
+fn sent_fields(content: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    content
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, value)| (name.as_str(), value))
+        .filter(|(name, value)| *name != "type" && !value.is_null())
 }
 
 pub fn difference_with_status(sent: &Value, stored: &Value) -> Option<Trouble> {
@@ -111,41 +80,63 @@ pub fn difference_with_status(sent: &Value, stored: &Value) -> Option<Trouble> {
 /// Compares all but the status and slug. WordPress drops unknown ids without a word, and its
 /// filter for authors removes whole elements and any text that looks like one.
 pub fn difference(sent: &Value, stored: &Value) -> Option<Trouble> {
-    let differs = |(field, shape): &Field| match shape {
-        Shape::Text if TEXTS.contains(field) => {
-            let [sent, kept] = [&sent[field], &stored[field]]
-                .map(|html| outline(html.as_str().unwrap_or_default()));
-            let from = (0..sent.len().max(kept.len()))
-                .find(|&index| sent.get(index) != kept.get(index))?;
-            let [sent, kept] = [sent, kept].map(|pieces| {
-                pieces
-                    .iter()
-                    .skip(from)
-                    .take(6)
-                    .cloned()
-                    .collect::<Vec<_>>()
-                    .join(" ")
-            });
-            Some(format!(
-                "The stored {field} has \"{kept}\" where \"{sent}\" was sent."
-            ))
-        }
-        _ if sent[field].is_null() || ["status", "slug"].contains(field) => None,
-        Shape::Ids => {
-            let kept = stored[field].as_array().map_or(&[][..], Vec::as_slice);
-            let dropped = sent[field]
-                .as_array()?
+    let in_text = |field: &&str| {
+        let [sent, kept] =
+            [sent, stored].map(|post| outline(post[field].as_str().unwrap_or_default()));
+        let from =
+            (0..sent.len().max(kept.len())).find(|&index| sent.get(index) != kept.get(index))?;
+        let [sent, kept] = [sent, kept].map(|pieces| {
+            pieces
                 .iter()
-                .find(|id| !kept.contains(id))?;
+                .skip(from)
+                .take(6)
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(" ")
+        });
+        Some(format!(
+            "The stored {field} has \"{kept}\" where \"{sent}\" was sent."
+        ))
+    };
+    let in_other = |(field, sent): (&str, &Value)| match sent {
+        _ if TEXTS.contains(&field) || ["status", "slug"].contains(&field) => None,
+        Value::Array(ids) if TAXONOMIES.contains(&field) => {
+            let dropped = ids.iter().find(|id| {
+                stored[field]
+                    .as_array()
+                    .is_none_or(|kept| !kept.contains(id))
+            })?;
             Some(format!("WordPress dropped {dropped} from the {field}."))
         }
-        _ => (sent[field] != stored[field])
+        Value::Object(members) => {
+            let (key, _) = members
+                .iter()
+                .find(|(key, value)| !value.is_null() && !is_same(value, &stored[field][key]))?;
+            Some(format!(
+                "The stored {field}.{key} is {}.",
+                stored[field][key]
+            ))
+        }
+        _ => (!is_same(sent, &stored[field]))
             .then(|| format!("The stored {field} is {}.", stored[field])),
     };
-    FIELDS
+    TEXTS
         .iter()
-        .find_map(differs)
+        .find_map(in_text)
+        .or_else(|| sent_fields(sent).find_map(in_other))
         .map(|detail| Trouble::new("content_differs", detail))
+}
+
+/// Plugins escape and trim text, and keep numbers as text.
+fn is_same(sent: &Value, stored: &Value) -> bool {
+    let words = |value: &Value| {
+        outline(
+            &value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned),
+        )
+    };
+    sent == stored || stored.is_string() && words(sent) == words(stored)
 }
 
 /// The words and elements of a text, in a form that WordPress's own rewriting leaves alone. Of the

@@ -1,4 +1,4 @@
-//! Hands the training its sentences as the scanner reads them. See `training/train`.
+//! Hands the training its sentences as the scanner reads them. See `models/claims/train`.
 
 use std::{env, fs};
 

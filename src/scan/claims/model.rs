@@ -1,7 +1,7 @@
 //! A linear model that scores a sentence by its words, pairs of words and pairs of concepts.
 //!
 //! It catches wording that no rule foresaw: training spreads the weight of a word to those with a
-//! like meaning. `training/features.py` must find the same features.
+//! like meaning. `models/claims/features.py` must find the same features.
 
 use std::ops::{AddAssign, Range};
 use std::sync::LazyLock;

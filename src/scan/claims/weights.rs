@@ -1,4 +1,4 @@
-//! The tables of weights that `training/table.py` writes. They are read in place.
+//! The tables of weights that `models/claims/table.py` writes. They are read in place.
 
 /// For each feature, a signed byte for each class.
 static CLASSES: &[u8] = include_bytes!("classes.bin");

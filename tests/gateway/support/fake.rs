@@ -1,20 +1,21 @@
 //! A fake Slack (Web API and incoming webhook) and a webhook receiver, with faults on request.
-//!
-//! Like Slack, it answers most failures with 200, escapes and links text, gives metadata only when
-//! asked, keeps replies out of the history, and deduplicates nothing.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 
-use axum::extract::{Path, State};
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
-use axum::{Json, Router};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::{Value, json};
+use rand::RngExt;
+use rand::rngs::StdRng;
+use serde_json::Value;
 use tokio::sync::Notify;
 
+use super::fake_slack::{upload, web_api};
 use super::{Site, eventually, random_text};
 
 /// What happens to the next write.
@@ -30,7 +31,31 @@ pub enum Fault {
     Forget,
     /// Stores only the start of the text.
     Truncate,
+    /// Closes the connection without an answer.
+    HangUp { after_writing: bool },
+    /// Takes a second and a half, whether or not the caller still waits.
+    Dawdle { after_writing: bool },
 }
+
+/// What can go wrong without the destination lying.
+const MISHAPS: [Fault; 8] = [
+    Fault::HangUp {
+        after_writing: false,
+    },
+    Fault::HangUp {
+        after_writing: true,
+    },
+    Fault::Dawdle {
+        after_writing: false,
+    },
+    Fault::Dawdle {
+        after_writing: true,
+    },
+    Fault::WriteThen(500, "Internal Server Error"),
+    Fault::Refuse(502, "<html>Bad Gateway"),
+    Fault::Refuse(429, ""),
+    Fault::WriteThen(200, "\u{0}garbage"),
+];
 
 #[derive(Default)]
 pub struct Records {
@@ -42,6 +67,12 @@ pub struct Records {
     pub writes: usize,
     pub history_reads: usize,
     pub lacks_history_scope: bool,
+    /// What was uploaded, by id.
+    pub files: HashMap<String, Vec<u8>>,
+    pub upload_host: Option<String>,
+    /// Gives that share of all writes a random mishap.
+    pub chaos: Option<(StdRng, f64)>,
+    pub(super) stamps: usize,
     faults: VecDeque<Fault>,
 }
 
@@ -73,6 +104,10 @@ impl Fake {
         };
         let router = Router::new()
             .route("/api/{method}", post(web_api))
+            .route(
+                "/upload/{id}",
+                post(upload).layer(DefaultBodyLimit::disable()),
+            )
             .route("/hook/{*path}", post(hook))
             .with_state(fake.clone());
         // On a runtime of its own, so that it answers while a test waits for a command.
@@ -132,16 +167,43 @@ impl Fake {
         eventually(what, async || condition(&self.records()).then_some(())).await;
     }
 
-    async fn write(&self, store: impl FnOnce(&mut Records, Option<Fault>) -> Response) -> Response {
-        let (fault, answer) = {
+    pub(super) async fn write(
+        &self,
+        store: impl FnOnce(&mut Records, Option<Fault>) -> Response + Send + 'static,
+    ) -> Response {
+        let fault = {
             let mut records = self.records();
             records.writes += 1;
-            let fault = records.faults.pop_front();
-            (
-                fault,
-                (!matches!(fault, Some(Fault::Refuse(..)))).then(|| store(&mut records, fault)),
-            )
+            let mishap = |(random, share): &mut (StdRng, f64)| {
+                random
+                    .random_bool(*share)
+                    .then(|| MISHAPS[random.random_range(0..MISHAPS.len())])
+            };
+            records
+                .faults
+                .pop_front()
+                .or_else(|| mishap(records.chaos.as_mut()?))
         };
+        let (fake, dawdle) = (self.clone(), || {
+            tokio::time::sleep(Duration::from_millis(1500))
+        });
+        // In a task of its own, since a real server carries on when its client has gone.
+        let written = tokio::spawn(async move {
+            match fault {
+                Some(
+                    Fault::Refuse(..)
+                    | Fault::HangUp {
+                        after_writing: false,
+                    },
+                ) => return None,
+                Some(Fault::Dawdle {
+                    after_writing: false,
+                }) => dawdle().await,
+                _ => {}
+            }
+            Some(store(&mut fake.records(), fault))
+        });
+        let answer = written.await.unwrap();
         match fault {
             Some(Fault::Refuse(status, body) | Fault::WriteThen(status, body)) => {
                 let headers = [
@@ -151,159 +213,20 @@ impl Fake {
                 return (StatusCode::from_u16(status).unwrap(), headers, body).into_response();
             }
             Some(Fault::Stall) => self.released.notified().await,
-            Some(Fault::Forget | Fault::Truncate) | None => {}
+            Some(Fault::HangUp { .. }) => std::panic::resume_unwind(Box::new(())),
+            Some(Fault::Dawdle {
+                after_writing: true,
+            }) => dawdle().await,
+            Some(Fault::Forget | Fault::Truncate | Fault::Dawdle { .. }) | None => {}
         }
         answer.unwrap()
     }
 }
 
 async fn hook(State(fake): State<Fake>, headers: HeaderMap, body: String) -> Response {
-    fake.write(|records, _| {
+    fake.write(move |records, _| {
         records.hooks.push((headers, body));
         "ok".into_response()
     })
     .await
-}
-
-async fn web_api(
-    State(fake): State<Fake>,
-    Path(method): Path<String>,
-    headers: HeaderMap,
-    body: String,
-) -> Response {
-    let error = |error: &str| Json(json!({"ok": false, "error": error})).into_response();
-    if headers
-        .get("authorization")
-        .is_none_or(|given| *given != format!("Bearer {}", fake.token))
-    {
-        return error("invalid_auth");
-    }
-    let form: HashMap<_, _> = url::form_urlencoded::parse(body.as_bytes())
-        .into_owned()
-        .collect();
-    let answer = match method.as_str() {
-        "chat.postMessage" => {
-            return fake
-                .write(|records, fault| {
-                    post_message(records, serde_json::from_str(&body).unwrap(), fault)
-                })
-                .await;
-        }
-        "chat.update" | "chat.delete" => {
-            let change = |records: &mut Records, fault| {
-                change_message(
-                    records,
-                    &method,
-                    &serde_json::from_str(&body).unwrap(),
-                    fault,
-                )
-            };
-            return fake.write(change).await;
-        }
-        "auth.test" => json!({"ok": true, "bot_id": "B1", "user_id": "U1"}),
-        "chat.getPermalink" => {
-            json!({"ok": true, "permalink": format!("{}/archives/{}/p{}", fake.url, form["channel"], form["message_ts"])})
-        }
-        "conversations.history" | "conversations.replies" if fake.records().lacks_history_scope => {
-            return error("missing_scope");
-        }
-        "conversations.history" => history(&mut fake.records(), &form, None),
-        "conversations.replies" => history(&mut fake.records(), &form, Some(&form["ts"])),
-        _ => return error("unknown_method"),
-    };
-    Json(answer).into_response()
-}
-
-fn post_message(records: &mut Records, mut message: Value, fault: Option<Fault>) -> Response {
-    message["ts"] = json!(format!(
-        "{}.{:06}",
-        chrono::Utc::now().timestamp(),
-        records.writes
-    ));
-    message["bot_id"] = json!("B1");
-    let answer =
-        json!({"ok": true, "channel": message["channel"], "ts": message["ts"], "message": message});
-    if matches!(fault, Some(Fault::Truncate)) {
-        message["text"] = json!(message["text"].as_str().unwrap()[..5]);
-    }
-    if !matches!(fault, Some(Fault::Forget)) {
-        records.messages.push(message);
-    }
-    Json(answer).into_response()
-}
-
-fn change_message(
-    records: &mut Records,
-    method: &str,
-    change: &Value,
-    fault: Option<Fault>,
-) -> Response {
-    let is_meant =
-        |message: &Value| message["ts"] == change["ts"] && message["channel"] == change["channel"];
-    let Some(index) = records.messages.iter().position(is_meant) else {
-        return Json(json!({"ok": false, "error": "message_not_found"})).into_response();
-    };
-    match method {
-        _ if matches!(fault, Some(Fault::Forget)) => {}
-        "chat.delete" => drop(records.messages.remove(index)),
-        _ => change
-            .as_object()
-            .unwrap()
-            .iter()
-            .for_each(|(name, value)| records.messages[index][name] = value.clone()),
-    }
-    Json(json!({"ok": true, "ts": change["ts"]})).into_response()
-}
-
-/// Newest first, two to a page.
-fn history(records: &mut Records, form: &HashMap<String, String>, thread: Option<&str>) -> Value {
-    records.history_reads += 1;
-    let within = |ts: &str| {
-        form.get("oldest")
-            .is_none_or(|oldest| ts >= oldest.as_str())
-            && form
-                .get("latest")
-                .is_none_or(|latest| ts <= latest.as_str())
-    };
-    let matching = records.messages.iter().rev().filter(|message| {
-        message["channel"] == form["channel"]
-            && (message["thread_ts"].as_str() == thread || message["ts"].as_str() == thread)
-            && within(message["ts"].as_str().unwrap())
-    });
-    let start = form
-        .get("cursor")
-        .map_or(0, |cursor| cursor.parse().unwrap());
-    let page: Vec<_> = matching
-        .skip(start)
-        .take(2)
-        .map(|message| as_stored(message, form.contains_key("include_all_metadata")))
-        .collect();
-    let next_cursor = if page.len() == 2 {
-        (start + 2).to_string()
-    } else {
-        String::new()
-    };
-    json!({"ok": true, "messages": page, "response_metadata": {"next_cursor": next_cursor}})
-}
-
-fn as_stored(message: &Value, with_metadata: bool) -> Value {
-    let mut stored = message.clone();
-    let escaped = message["text"]
-        .as_str()
-        .unwrap_or_default()
-        .replace("&amp;", "&")
-        .replace('&', "&amp;")
-        .replace('🎉', ":tada:");
-    let linked = escaped.split(' ').map(|word| {
-        if word.starts_with("https://") {
-            format!("<{word}>")
-        } else {
-            word.to_owned()
-        }
-    });
-    stored["text"] = json!(linked.collect::<Vec<_>>().join(" "));
-    if !with_metadata {
-        stored["metadata"] = Value::Null;
-    }
-    stored
 }

@@ -11,8 +11,9 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tempfile::TempDir;
 
+use super::client::http;
 use super::postgres::Database;
-use super::{Client, eventually, random_text};
+use super::{Client, Reply, eventually, random_text};
 
 pub const PASSWORD_VARIABLE: &str = "TEST_PASSWORD";
 
@@ -36,10 +37,13 @@ pub struct Site {
 
 impl Site {
     pub fn new(config: &str) -> Self {
-        let database = Database::create();
-        let site = Self::trial()
+        Self::trial()
             .with_config(config)
-            .with("PUBGATE_DATABASE_URL", &database.url());
+            .with_database(Database::create())
+    }
+
+    pub fn with_database(self, database: Database) -> Self {
+        let site = self.with("PUBGATE_DATABASE_URL", &database.url());
         Self {
             database: Some(Arc::new(database)),
             ..site
@@ -98,7 +102,7 @@ impl Site {
         fs::read_dir(self.path(relative)).unwrap().count()
     }
 
-    /// Standard output, or standard error if the command fails.
+    /// Standard output, after standard error if the command fails.
     pub fn try_run(&self, arguments: &[&str]) -> Result<String, String> {
         let mut child = self
             .command(arguments)
@@ -113,7 +117,7 @@ impl Site {
         if output.status.success() {
             Ok(text(&output.stdout))
         } else {
-            Err(text(&output.stderr))
+            Err(text(&[output.stderr, output.stdout].concat()))
         }
     }
 
@@ -233,6 +237,31 @@ impl Gateway {
             &self.url,
             &self.site.run(&["token", "create", "--user", name]),
         )
+    }
+
+    /// A GET of a page, as a person who has been added.
+    pub async fn pages_of(&self, name: &str) -> impl AsyncFn(&str) -> Reply {
+        let signed_in = Reply::to(
+            http()
+                .post(format!("{}/sign-in", self.url))
+                .form(&[("name", name), ("password", self.site.password())]),
+        )
+        .await;
+        let cookie = signed_in.headers["set-cookie"]
+            .to_str()
+            .unwrap()
+            .split(';')
+            .next()
+            .unwrap()
+            .to_owned();
+        async move |path| {
+            Reply::to(
+                http()
+                    .get(format!("{}{path}", self.url))
+                    .header("cookie", &cookie),
+            )
+            .await
+        }
     }
 
     pub fn signal(&self, signal: Signal) {

@@ -3,6 +3,7 @@
 pub mod browser;
 pub mod client;
 pub mod fake;
+mod fake_slack;
 pub mod gateway;
 pub mod postgres;
 pub mod wordpress;
@@ -27,6 +28,31 @@ pub fn random_text(length: usize) -> String {
 /// Shaped like a provider's key, and never issued.
 pub fn api_key() -> String {
     format!("sk-ant-api03-{}AA", random_text(93))
+}
+
+/// A PNG of one pixel, with `comment` in a text chunk.
+pub fn png(comment: &str) -> Vec<u8> {
+    let chunk = |body: &[u8]| {
+        [
+            &(body.len() as u32 - 4).to_be_bytes(),
+            body,
+            &crc32fast::hash(body).to_be_bytes(),
+        ]
+        .concat()
+    };
+    let pixels = b"IDAT\x78\x01\x01\x02\x00\xfd\xff\x00\x80\x00\x82\x00\x81";
+    let chunks = [
+        chunk(b"IHDR\0\0\0\x01\0\0\0\x01\x08\0\0\0\0"),
+        chunk(format!("tEXtComment\0{comment}").as_bytes()),
+        chunk(pixels),
+        chunk(b"IEND"),
+    ];
+    [b"\x89PNG\r\n\x1a\n", &chunks.concat()[..]].concat()
+}
+
+/// An entry of a draft's `files`.
+pub fn file(name: &str, bytes: &[u8]) -> serde_json::Value {
+    serde_json::json!({"name": name, "base64": base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes)})
 }
 
 /// For programs that cannot be handed a listener.

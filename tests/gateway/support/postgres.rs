@@ -1,41 +1,81 @@
 //! One real Postgres for the test run, with a database for each test.
 
-use std::process::Command;
-use std::sync::LazyLock;
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Arc, LazyLock, Mutex};
 
-use super::{free_port, random_text, script, serve_until_exit};
+use super::{free_port, random_text, script};
 
+/// It ends when its standard input closes.
 struct Server {
     port: u16,
     programs: String,
+    console: Mutex<(ChildStdin, Lines<BufReader<ChildStdout>>)>,
 }
 
-static SERVER: LazyLock<Server> = LazyLock::new(|| {
-    let port = free_port();
-    let programs = serve_until_exit(
-        Command::new(script("scratch-postgres")).arg(port.to_string()),
-        1,
-    )
-    .remove(0);
-    Server { port, programs }
-});
+impl Server {
+    #[expect(clippy::zombie_processes, reason = "it is meant to outlive every test")]
+    fn start() -> Arc<Self> {
+        let port = free_port();
+        let mut child = Command::new(script("scratch-postgres"))
+            .arg(port.to_string())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .process_group(0)
+            .spawn()
+            .unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let programs = lines
+            .next()
+            .expect("Postgres did not start; `make test` installs it")
+            .unwrap();
+        Arc::new(Self {
+            port,
+            programs,
+            console: Mutex::new((child.stdin.take().unwrap(), lines)),
+        })
+    }
+}
+
+static SHARED: LazyLock<Arc<Server>> = LazyLock::new(Server::start);
 
 pub struct Database {
     pub name: String,
+    server: Arc<Server>,
 }
 
 impl Database {
     pub fn create() -> Self {
-        let name = format!("test_{}", random_text(12).to_lowercase());
+        let (name, server) = (
+            format!("test_{}", random_text(12).to_lowercase()),
+            Arc::clone(&SHARED),
+        );
+        let postgres = Self {
+            name: "postgres".into(),
+            server,
+        };
+        postgres.sql(&format!("CREATE DATABASE {name}"));
+        Self { name, ..postgres }
+    }
+
+    /// For a test that [crashes](Self::crash) it.
+    pub fn on_its_own_server() -> Self {
         Self {
             name: "postgres".into(),
+            server: Server::start(),
         }
-        .sql(&format!("CREATE DATABASE {name}"));
-        Self { name }
+    }
+
+    /// `kill -9` for every process of the server. Returns once it is back.
+    pub fn crash(&self) {
+        let (input, output) = &mut *self.server.console.lock().unwrap();
+        writeln!(input).unwrap();
+        output.next().unwrap().unwrap();
     }
 
     pub fn port(&self) -> u16 {
-        SERVER.port
+        self.server.port
     }
 
     pub fn url(&self) -> String {
@@ -59,7 +99,7 @@ impl Database {
     }
 
     fn run(&self, program: &str, arguments: &[&str]) -> Result<String, String> {
-        let mut command = Command::new(format!("{}/{program}", SERVER.programs));
+        let mut command = Command::new(format!("{}/{program}", self.server.programs));
         let output = command
             .args(arguments)
             .arg(self.url())

@@ -10,6 +10,7 @@ use super::client::http;
 use super::{Reply, free_port, script, serve_until_exit};
 
 /// Disturbs one save of a post whose title asks for it, as `[stall before draft]` or `[crash after publish]`.
+/// Also adds the post type `events`, with the field `meta.venue`.
 const FAULTS: &str = r#"<?php
 function fault($moment, $title, $status) {
     $once = sys_get_temp_dir() . '/' . md5($title);
@@ -20,6 +21,10 @@ function fault($moment, $title, $status) {
 }
 add_filter('wp_insert_post_data', function ($post) { fault('before', $post['post_title'], $post['post_status']); return $post; });
 add_action('wp_insert_post', fn($id, $post) => fault('after', $post->post_title, $post->post_status), 10, 2);
+add_action('init', function () {
+    register_post_type('event', ['public' => true, 'show_in_rest' => true, 'rest_base' => 'events', 'supports' => ['title', 'editor', 'custom-fields']]);
+    register_post_meta('event', 'venue', ['show_in_rest' => true, 'single' => true, 'type' => 'string']);
+});
 "#;
 
 const RUN: &str = r#"
@@ -79,6 +84,29 @@ pub async fn all_posts(word: &str) -> Vec<Value> {
         SETTINGS["WORDPRESS_URL"]
     );
     posts(as_editor(http().get(url))).await
+}
+
+/// A route below `/wp/v2/`, as an editor sees it.
+pub async fn get(route: &str) -> Value {
+    Reply::to(as_editor(http().get(format!(
+        "{}/wp-json/wp/v2/{route}",
+        SETTINGS["WORDPRESS_URL"]
+    ))))
+    .await
+    .json
+}
+
+/// The same destination with an editor's account, whose password is [`editors_password`], and `more` keys.
+pub fn editors_destination(more: &str) -> String {
+    let author = format!(r#"user = "{}""#, SETTINGS["WORDPRESS_AUTHOR_USER"]);
+    destination(30).replace(
+        &author,
+        &format!(r#"{more}, user = "{}""#, SETTINGS["WORDPRESS_USER"]),
+    )
+}
+
+pub fn editors_password() -> &'static str {
+    &SETTINGS["WORDPRESS_APP_PASSWORD"]
 }
 
 pub async fn edit(post: &Value, changes: &Value) {

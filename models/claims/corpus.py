@@ -12,6 +12,7 @@ from pathlib import Path
 from features import Sentence
 
 HERE = Path(__file__).parent
+CLAIMS = HERE.parents[1] / "src/scan/claims"
 CLASSES = ["financial", "statement", "personal"]
 BACKGROUND = ["germeval-de", "wikigold-en", "wnut17-en"]
 # Dependencies under the MIT licence, whose manuals and code stand for technical text.
@@ -36,7 +37,7 @@ def own_sentences() -> Iterator[tuple[str, str]]:
                 kind = line.strip("[]")
             elif not line.startswith("# "):
                 yield kind, line
-    for line in (HERE.parent / "examples.txt").read_text().splitlines()[1:]:
+    for line in (CLAIMS / "examples.txt").read_text().splitlines()[1:]:
         kind, _, text = line.partition(" ")
         yield kind, text.replace("{", "").replace("}", "")
 

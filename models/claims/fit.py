@@ -139,7 +139,7 @@ def main(data: Path, spacy: Path) -> None:
         "kinds.bin": table.of_kinds(list(space.columns), kinds, counts),
     }
     for name, packed in tables.items():
-        (corpus.HERE.parent / name).write_bytes(packed)
+        (corpus.CLAIMS / name).write_bytes(packed)
     checksum = zlib.crc32(b"".join(tables.values()))
     settings = Path("patterns/claims/model.toml")
     bias = [round(float(value), 2) for value in weights[-1]]
