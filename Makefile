@@ -7,7 +7,7 @@ run:
 	cargo run --release --locked -- serve
 
 ## Install what the tests need, and run all of them.
-test:
+test: target/provider/node_modules
 	@scripts/install-packages test
 	cargo test --locked
 
@@ -32,6 +32,13 @@ target/python/bin/mypy:
 	@scripts/install-packages lint
 	python3 -m venv target/python
 	target/python/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0
+
+# The OpenID provider that the tests sign in at.
+target/provider/node_modules: $(wildcard tests/gateway/support/provider/package*.json)
+	@scripts/install-packages test
+	mkdir -p $(@D)
+	cp $^ $(@D)
+	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier
 
 target/benign:
 	benches/secrets/build-benign-corpus $@.part

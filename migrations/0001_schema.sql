@@ -25,7 +25,7 @@ CREATE TYPE reason AS ENUM (
 CREATE TYPE operation AS ENUM ('read', 'draft', 'publish', 'update', 'retract');
 CREATE TYPE role AS ENUM ('reviewer', 'compliance', 'admin');
 CREATE TYPE token_purpose AS ENUM ('api', 'session', 'link');
-CREATE TYPE strength AS ENUM ('delegated_token', 'token', 'link', 'password', 'totp');
+CREATE TYPE strength AS ENUM ('delegated_token', 'token', 'link', 'password', 'oidc', 'totp', 'oidc_fresh');
 
 CREATE TABLE installation (
     singleton boolean PRIMARY KEY DEFAULT true CONSTRAINT one_row CHECK (singleton),
@@ -81,7 +81,12 @@ CREATE TABLE users (
     login text NOT NULL CONSTRAINT login_is_unique UNIQUE,
     password_hash text,
     sealed_totp_seed bytea,
-    last_totp_step bigint NOT NULL DEFAULT 0
+    last_totp_step bigint NOT NULL DEFAULT 0,
+    -- A keyed hash of the identity provider's issuer and subject.
+    oidc_identity bytea CONSTRAINT identity_is_unique UNIQUE,
+    -- An admin has revoked their last role, so no group gives them any.
+    locked_out boolean NOT NULL DEFAULT false,
+    CONSTRAINT providers_people_have_their_own_names CHECK ((oidc_identity IS NOT NULL) = (login LIKE '%:%'))
 );
 
 CREATE TABLE user_roles (
@@ -91,9 +96,27 @@ CREATE TABLE user_roles (
     PRIMARY KEY (user_id, tenant, role)
 );
 
+-- What an admin has revoked, and the identity provider's groups therefore do not give.
+CREATE TABLE withheld_roles (
+    user_id uuid REFERENCES users,
+    tenant text,
+    role role,
+    PRIMARY KEY (user_id, tenant, role)
+);
+
+-- Browsers that are away at the identity provider.
+CREATE TABLE oidc_visits (
+    -- A keyed hash of the issuer, the browser's cookie and the `state`.
+    id uuid PRIMARY KEY,
+    sealed_visit bytea NOT NULL,
+    began_at timestamptz NOT NULL DEFAULT now(),
+    expires_at timestamptz NOT NULL DEFAULT now() + interval '10 minutes'
+);
+
 -- Who may decide the drafts for each destination.
 CREATE VIEW deciders AS
-SELECT DISTINCT d.tenant, d.name AS destination, u.id AS user_id, u.sealed_totp_seed IS NOT NULL AS can_reauthenticate
+SELECT DISTINCT d.tenant, d.name AS destination, u.id AS user_id,
+    u.sealed_totp_seed IS NOT NULL OR u.oidc_identity IS NOT NULL AS can_reauthenticate
 FROM destinations d JOIN user_roles r USING (tenant) JOIN users u ON u.id = r.user_id
 WHERE r.role IN ('reviewer', 'admin') AND (d.reviewers IS NULL OR u.login = ANY (d.reviewers));
 

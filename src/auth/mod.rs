@@ -1,5 +1,7 @@
 //! Who is calling. Identity comes from a credential, and is looked up afresh for every request.
 
+pub mod oidc;
+
 use std::time::Duration;
 
 use tokio::sync::Semaphore;
@@ -60,7 +62,7 @@ impl Auth {
             .filter(|_| matches.unwrap_or(false))
             .ok_or(Denied::Wrong)?;
         self.store.forget_guesses("password", name).await?;
-        self.start_session(user.id, Strength::Password).await
+        Ok(self.start_session(user.id, Strength::Password).await?)
     }
 
     /// Returns a session, and uses up the link.
@@ -70,7 +72,7 @@ impl Auth {
             .spend_token(link, Purpose::Link)
             .await?
             .ok_or(Denied::Wrong)?;
-        self.start_session(user, Strength::Link).await
+        Ok(self.start_session(user, Strength::Link).await?)
     }
 
     pub async fn sign_out(&self, session: &Token) -> Result<(), StoreError> {
@@ -100,15 +102,18 @@ impl Auth {
         Ok(())
     }
 
-    async fn start_session(&self, user: UserId, strength: Strength) -> Result<Token, Denied> {
-        Ok(self
-            .store
+    pub async fn start_session(
+        &self,
+        user: UserId,
+        strength: Strength,
+    ) -> Result<Token, StoreError> {
+        self.store
             .issue_token(
                 Holder::User(user),
                 Purpose::Session,
                 strength,
                 Some(SESSION_LIFETIME),
             )
-            .await?)
+            .await
     }
 }

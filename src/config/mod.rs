@@ -5,7 +5,9 @@ mod credential;
 mod data_dir;
 mod destination;
 mod errors;
+mod oidc;
 mod policy;
+mod role;
 mod tenant;
 
 use std::collections::BTreeMap;
@@ -21,7 +23,9 @@ pub use credential::Credential;
 pub use data_dir::DataDir;
 pub use destination::{Audience, DestinationConfig};
 pub use errors::suggestion;
+pub use oidc::OidcConfig;
 pub use policy::{Company, Country, PolicyConfig};
+pub use role::Role;
 pub use tenant::{DEFAULT_TENANT, Notify, Review, ScanConfig, TenantConfig};
 
 pub const SAMPLE_AGENT: &str = "demo";
@@ -43,6 +47,7 @@ pub struct Config {
     review: Review,
     #[serde(default)]
     pub notify: Notify,
+    pub oidc: Option<OidcConfig>,
     /// Once parsed, this has the default tenant too, if anything belongs to it.
     #[serde(default)]
     pub tenants: BTreeMap<String, TenantConfig>,
@@ -217,6 +222,9 @@ impl Config {
                     .is_none_or(|reviewers| !reviewers.is_empty()),
                 "destinations.{name}.reviewers is empty; name someone, or remove it to let every reviewer decide"
             );
+        }
+        if let Some(oidc) = &self.oidc {
+            oidc.validate(&self.tenants)?;
         }
         if let Some(url) = &self.public_url {
             ensure!(

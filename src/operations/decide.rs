@@ -24,6 +24,17 @@ impl Gateway {
         id: DraftId,
         choice: Choice<'_>,
     ) -> Result<Draft, Error> {
+        self.decide_with(person, id, choice, None).await
+    }
+
+    /// `fresh` is how the person has just proved who they are, if not by a one-time code.
+    pub(super) async fn decide_with(
+        &self,
+        person: &Person,
+        id: DraftId,
+        choice: Choice<'_>,
+        fresh: Option<Strength>,
+    ) -> Result<Draft, Error> {
         let filled = |text: &&str| !text.is_empty();
         let (comment, totp) = (
             choice.comment.map(str::trim).filter(filled),
@@ -54,7 +65,9 @@ impl Gateway {
                 .check_totp(person, code)
                 .await
                 .map_err(Error::from_totp)?,
-            None if choice.approves && draft.is_consequential() => return Err(Error::TotpRequired),
+            None if choice.approves && draft.is_consequential() && fresh.is_none() => {
+                return Err(Error::TotpRequired);
+            }
             None => {}
         }
 
@@ -72,7 +85,7 @@ impl Gateway {
             strength: if totp.is_some() {
                 Strength::Totp
             } else {
-                person.strength
+                fresh.unwrap_or(person.strength)
             },
             expires_at: choice.expires_at,
         };

@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Assessor, Engine, Error, Rulebook, Scanners};
 use crate::auth::Auth;
+use crate::auth::oidc::Provider;
 use crate::config::Config;
 use crate::crypto::Token;
 use crate::destinations::{Adapter, Destination};
@@ -18,6 +19,7 @@ use crate::scan::redact_text;
 use crate::signals::Signals;
 use crate::store::{
     Admission, Agent, Batcher, PolicyId, Principal, Purpose, SealedDraft, Store, StoreError,
+    Strength,
 };
 
 /// Which parts a node runs.
@@ -59,6 +61,7 @@ pub struct Equipment {
     destinations: BTreeMap<String, Destination>,
     scanners: Scanners,
     engine: Option<Engine>,
+    provider: Option<Provider>,
 }
 
 impl Equipment {
@@ -68,7 +71,14 @@ impl Equipment {
         let engine = (parts.policy || parts.delivery)
             .then(|| Engine::connect(&config, &destinations))
             .transpose()?;
+        let provider = config
+            .oidc
+            .as_ref()
+            .filter(|_| parts.api)
+            .map(|oidc| Provider::new(oidc, &config.folder))
+            .transpose()?;
         Ok(Self {
+            provider,
             config,
             destinations,
             scanners,
@@ -87,6 +97,7 @@ pub struct Gateway {
     pub public_url: String,
     /// Cancelled at shutdown, or when a reload has replaced this gateway.
     pub retired: CancellationToken,
+    pub(super) provider: Option<Provider>,
     rulebook: RwLock<Arc<Rulebook>>,
 }
 
@@ -106,6 +117,7 @@ impl Gateway {
             destinations,
             scanners,
             engine,
+            provider,
         } = equipment;
         for (name, agent) in &config.agents {
             node.store.ensure_agent(&agent.tenant, name).await?;
@@ -129,6 +141,7 @@ impl Gateway {
             config,
             destinations,
             engine,
+            provider,
         };
         // The config is in force by now. Should this fail, the policy worker catches up.
         let _ = gateway.refresh().await;
@@ -136,6 +149,7 @@ impl Gateway {
     }
 
     /// An agent that the config no longer names has no access, whatever tokens it holds.
+    /// Nor has a session from the identity provider, once the config names none.
     pub async fn authenticate(&self, token: &Token, purpose: Purpose) -> Result<Principal, Error> {
         let is_configured = |agent: &Agent| {
             self.config
@@ -145,6 +159,11 @@ impl Gateway {
         };
         match self.auth.principal(token, purpose).await? {
             Some(Principal::Agent(agent)) if !is_configured(&agent) => Err(Error::BadToken),
+            Some(Principal::Person(person))
+                if person.strength == Strength::Oidc && self.provider.is_none() =>
+            {
+                Err(Error::BadToken)
+            }
             principal => principal.ok_or(Error::BadToken),
         }
     }

@@ -13,6 +13,7 @@ mod error;
 pub mod export;
 mod gateway;
 mod judge;
+pub mod oidc;
 mod read;
 pub mod replay;
 mod retract;

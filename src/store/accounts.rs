@@ -3,30 +3,9 @@
 use serde_json::json;
 
 use super::events::NewEvent;
-use super::{Result, Sealed, Store, storable};
+use super::{Result, Role, Sealed, Store, storable};
 use crate::crypto::totp;
 use crate::draft::{AgentId, UserId};
-
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    serde::Serialize,
-    sqlx::Type,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-#[sqlx(type_name = "role", rename_all = "snake_case")]
-pub enum Role {
-    Reviewer,
-    Compliance,
-    Admin,
-}
 
 pub struct NewUser<'a> {
     pub name: &'a str,
@@ -50,7 +29,7 @@ pub struct Member {
     pub has_totp: bool,
 }
 
-async fn grant(
+pub(super) async fn grant(
     executor: impl sqlx::PgExecutor<'_>,
     user: UserId,
     tenants: &[String],
@@ -115,7 +94,11 @@ impl Store {
     }
 
     pub async fn grant(&self, user: UserId, tenants: &[String], roles: &[Role]) -> Result<()> {
-        grant(&self.pool, user, tenants, roles).await
+        let mut transaction = self.pool.begin().await?;
+        super::switches::hold_back_revocations(&mut transaction).await?;
+        grant(&mut *transaction, user, tenants, roles).await?;
+        super::identities::release(&mut transaction, user, tenants, roles).await?;
+        Ok(transaction.commit().await?)
     }
 
     /// Everyone, once for each tenant in which they have a role.

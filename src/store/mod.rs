@@ -13,6 +13,7 @@ mod delegation;
 mod drafts;
 mod events;
 mod flows;
+mod identities;
 mod installation;
 mod intake;
 mod listing;
@@ -26,6 +27,7 @@ mod switches;
 mod tokens;
 mod upkeep;
 mod verdicts;
+mod visits;
 
 use std::sync::Arc;
 
@@ -36,7 +38,8 @@ use uuid::Uuid;
 
 use crate::crypto::{Unreadable, Vault};
 
-pub use accounts::{Member, NewUser, Role};
+pub use crate::config::Role;
+pub use accounts::{Member, NewUser};
 pub use alerts::{Alert, AlertKind};
 pub use batcher::Batcher;
 pub use budgets::{Account, Amounts, Measure, Overdrawn};
@@ -46,6 +49,7 @@ pub use delegation::{Delegated, NewDelegation};
 pub use drafts::{Draft, Problem, Viewer};
 pub use events::{Actor, Event};
 pub use flows::Flow;
+pub use identities::Standing;
 pub use installation::{PolicyId, ReviewGap};
 pub use intake::{Admission, NewDraft, SealedDraft};
 pub use listing::Listing;
@@ -58,6 +62,7 @@ pub use sending::{Attempt, Ending, LEASE};
 pub use switches::{Selection, Switch};
 pub use tokens::{Holder, Purpose};
 pub use verdicts::{PostKey, Stored};
+pub use visits::{Errand, PendingApproval, Visit, VisitKey};
 
 /// Cheap to clone, because every member of a failed batch gets it.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -103,6 +108,7 @@ enum Sealed {
     AllowanceReason = 8,
     Sketch = 9,
     ReloadAnswer = 10,
+    Visit = 11,
 }
 
 impl Sealed {

@@ -21,8 +21,12 @@ pub enum Strength {
     Token,
     Link,
     Password,
+    /// A session from the identity provider.
+    Oidc,
     /// A one-time code on top of any other, for one decision.
     Totp,
+    /// A fresh login at the identity provider, for one decision.
+    OidcFresh,
 }
 
 #[derive(Debug, Clone)]

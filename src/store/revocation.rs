@@ -4,6 +4,7 @@ use serde_json::json;
 use sqlx::{PgConnection, PgExecutor};
 
 use super::events::NewEvent;
+use super::identities::withhold;
 use super::switches::hold_back_sends;
 use super::verdicts::HOLD;
 use super::{Actor, Result, Role, Store};
@@ -41,54 +42,73 @@ impl Store {
     ) -> Result<Revoked> {
         let mut transaction = self.pool.begin().await?;
         hold_back_sends(&mut transaction).await?;
-        let mut revoked = Revoked::default();
-        let end_tokens = match revocation {
-            Revocation::Agent(agent) => sqlx::query(
-                "UPDATE tokens SET revoked_at = now() WHERE agent_id = $1 AND revoked_at IS NULL",
-            )
-            .bind(agent),
-            Revocation::Token(token) => sqlx::query(
-                "UPDATE tokens SET revoked_at = now() WHERE $1 = ANY(chain) AND revoked_at IS NULL",
-            )
-            .bind(token),
-            Revocation::Person {
-                user,
-                tenants,
-                role,
-            } => {
-                let delete = sqlx::query(
-                    "DELETE FROM user_roles WHERE user_id = $1 AND tenant = ANY($2) AND coalesce(role = $3, true)",
-                );
-                revoked.roles = delete
-                    .bind(user)
-                    .bind(tenants)
-                    .bind(role)
-                    .execute(&mut *transaction)
-                    .await?
-                    .rows_affected();
-                sqlx::query(
-                    "WITH gone AS (
-                        UPDATE users SET password_hash = NULL, sealed_totp_seed = NULL
-                        WHERE id = $1 AND NOT EXISTS (SELECT FROM user_roles WHERE user_id = $1) RETURNING id)
-                     UPDATE tokens SET revoked_at = now() WHERE user_id = (TABLE gone) AND revoked_at IS NULL",
-                )
-                .bind(user)
-            }
-        };
-        revoked.tokens = end_tokens.execute(&mut *transaction).await?.rows_affected();
-        revoked.drafts_cancelled = cancel_revoked(&mut *transaction).await?;
-        revoked.approvals_withdrawn = withdraw_approvals(&mut transaction).await?;
-        NewEvent::by(
-            actor,
-            tenant,
-            "authority.revoked",
-            json!({"of": revocation, "effect": revoked}),
-        )
-        .write(&mut *transaction)
-        .await?;
+        let revoked = revoke_within(&mut transaction, actor, tenant, revocation).await?;
+        if let Revocation::Person {
+            user,
+            tenants,
+            role,
+        } = revocation
+        {
+            withhold(&mut transaction, user, tenants, role).await?;
+        }
         transaction.commit().await?;
         Ok(revoked)
     }
+}
+
+/// The caller holds back sends.
+pub(super) async fn revoke_within(
+    transaction: &mut PgConnection,
+    actor: Option<Actor>,
+    tenant: &str,
+    revocation: Revocation<'_>,
+) -> Result<Revoked> {
+    let mut revoked = Revoked::default();
+    let end_tokens = match revocation {
+        Revocation::Agent(agent) => sqlx::query(
+            "UPDATE tokens SET revoked_at = now() WHERE agent_id = $1 AND revoked_at IS NULL",
+        )
+        .bind(agent),
+        Revocation::Token(token) => sqlx::query(
+            "UPDATE tokens SET revoked_at = now() WHERE $1 = ANY(chain) AND revoked_at IS NULL",
+        )
+        .bind(token),
+        Revocation::Person {
+            user,
+            tenants,
+            role,
+        } => {
+            let delete = sqlx::query(
+                "DELETE FROM user_roles WHERE user_id = $1 AND tenant = ANY($2) AND coalesce(role = $3, true)",
+            );
+            revoked.roles = delete
+                .bind(user)
+                .bind(tenants)
+                .bind(role)
+                .execute(&mut *transaction)
+                .await?
+                .rows_affected();
+            sqlx::query(
+                "WITH gone AS (
+                    UPDATE users SET password_hash = NULL, sealed_totp_seed = NULL
+                    WHERE id = $1 AND NOT EXISTS (SELECT FROM user_roles WHERE user_id = $1) RETURNING id)
+                 UPDATE tokens SET revoked_at = now() WHERE user_id = (TABLE gone) AND revoked_at IS NULL",
+            )
+            .bind(user)
+        }
+    };
+    revoked.tokens = end_tokens.execute(&mut *transaction).await?.rows_affected();
+    revoked.drafts_cancelled = cancel_revoked(&mut *transaction).await?;
+    revoked.approvals_withdrawn = withdraw_approvals(transaction).await?;
+    NewEvent::by(
+        actor,
+        tenant,
+        "authority.revoked",
+        json!({"of": revocation, "effect": revoked}),
+    )
+    .write(&mut *transaction)
+    .await?;
+    Ok(revoked)
 }
 
 /// Cancels the waiting drafts of revoked tokens, and the retractions of people who no longer review.

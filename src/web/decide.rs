@@ -6,14 +6,16 @@ use std::time::Duration;
 use axum::Form;
 use axum::extract::{Path, State as Shared};
 use axum::response::{IntoResponse, Redirect, Response};
+use axum_extra::extract::CookieJar;
 use serde::Deserialize;
 
 use super::draft::page;
 use super::layout::Failure;
+use super::oidc;
 use super::session::Session;
 use crate::draft::DraftId;
 use crate::operations::{Choice, Error, Gateway, Until};
-use crate::store::{Draft, Principal};
+use crate::store::{Draft, PendingApproval, Principal, Strength};
 
 /// Most deliveries end within this, so the page after a decision can show the result.
 const RESULT_WAIT: Duration = Duration::from_millis(1500);
@@ -64,6 +66,7 @@ pub async fn decide(
     Shared(gateway): Shared<Arc<Gateway>>,
     session: Session,
     Path(id): Path<DraftId>,
+    jar: CookieJar,
     Form(form): Form<Decision>,
 ) -> Result<Response, Failure> {
     session.check_form(&form.csrf)?;
@@ -75,6 +78,16 @@ pub async fn decide(
         expires_at: None,
     };
     let decided = gateway.decide(&session.person, id, choice).await;
+    // Nothing else stands against this approval, so the trip to the provider is worth making.
+    if matches!(decided, Err(Error::TotpRequired)) && session.person.strength == Strength::Oidc {
+        let approval = PendingApproval {
+            session: session.person.token,
+            draft: id,
+            action_hash: form.action_hash,
+            comment: form.comment,
+        };
+        return oidc::reauthenticate(&gateway, &session, jar, approval).await;
+    }
     conclude(&gateway, &session, id, decided, &form.comment).await
 }
 
@@ -92,7 +105,18 @@ pub async fn settle(
 }
 
 /// A refused decision shows the draft as it is now, with the reason and what was typed.
-async fn conclude(
+pub async fn refuse(
+    gateway: &Gateway,
+    session: &Session,
+    id: DraftId,
+    failure: Failure,
+    typed: &str,
+) -> Result<Response, Failure> {
+    let page = page(gateway, session, id, Some(failure.text), typed).await?;
+    Ok(failure.with_page(page))
+}
+
+pub async fn conclude(
     gateway: &Gateway,
     session: &Session,
     id: DraftId,
@@ -101,11 +125,7 @@ async fn conclude(
 ) -> Result<Response, Failure> {
     let id = match result {
         Ok(draft) => draft.id,
-        Err(error) => {
-            let failure = session.failure(error);
-            let page = page(gateway, session, id, Some(failure.text), typed).await?;
-            return Ok(failure.with_page(page));
-        }
+        Err(error) => return refuse(gateway, session, id, session.failure(error), typed).await,
     };
     let _ = gateway
         .wait_for(

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::session::Session;
 use crate::config::Operation;
 use crate::draft::State;
-use crate::store::Draft;
+use crate::store::{Draft, Strength};
 
 pub fn for_draft(session: &Session, draft: &Draft, typed: &str) -> Markup {
     let (language, decides) = (
@@ -74,7 +74,9 @@ fn decision_form(session: &Session, draft: &Draft, typed: &str) -> Markup {
                 (language.pick("Comment for the agent (optional)", "Kommentar für den Agenten (optional)"))
                 textarea name="comment" rows="2" maxlength="2000" { (typed) }
             }
-            @if draft.is_consequential() && may_approve {
+            @if draft.is_consequential() && may_approve && session.person.strength == Strength::Oidc {
+                p { (language.pick("To approve, you will be asked to sign in again.", "Zum Freigeben melden Sie sich gleich noch einmal an.")) }
+            } @else if draft.is_consequential() && may_approve {
                 label {
                     (language.pick("Code from your authenticator app", "Code aus Ihrer Authenticator-App"))
                     input name="totp" inputmode="numeric" autocomplete="one-time-code";

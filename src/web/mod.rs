@@ -8,6 +8,7 @@ mod decide;
 mod draft;
 mod forms;
 mod layout;
+mod oidc;
 mod queue;
 mod reasons;
 mod session;
@@ -28,6 +29,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 
 use crate::operations::Gateway;
+use crate::operations::oidc::CALLBACK_PATH;
 use layout::{Denial, Failure};
 use words::Language;
 
@@ -51,6 +53,8 @@ pub fn router(gateway: &Arc<Gateway>) -> Router<Arc<Gateway>> {
                 .post(sign_in::with_link)
                 .head(async || ()),
         )
+        .route(oidc::START_PATH, get(oidc::start))
+        .route(CALLBACK_PATH, get(oidc::callback))
         .route("/sign-out", post(sign_in::sign_out))
         .route(
             "/style.css",

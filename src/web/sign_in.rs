@@ -11,6 +11,7 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::layout::{self, Failure};
+use super::oidc;
 use super::session::{self, Session};
 use super::words::Language;
 use crate::auth::Denied;
@@ -26,8 +27,12 @@ pub struct Fields {
     csrf: String,
 }
 
-pub async fn form(language: Language, Query(query): Query<Fields>) -> Markup {
-    page(language, "", &query.next, None)
+pub async fn form(
+    State(gateway): State<Arc<Gateway>>,
+    language: Language,
+    Query(query): Query<Fields>,
+) -> Markup {
+    page(&gateway, language, "", &query.next, None)
 }
 
 pub async fn with_password(
@@ -143,11 +148,11 @@ fn conclude(
             ),
         ),
     };
-    (status, page(language, name, next, Some(problem))).into_response()
+    (status, page(gateway, language, name, next, Some(problem))).into_response()
 }
 
 /// Keeps a crafted link from sending someone to another site after they sign in.
-fn own_page(next: &str) -> &str {
+pub fn own_page(next: &str) -> &str {
     let plain = next
         .bytes()
         .all(|byte| byte.is_ascii_alphanumeric() || b"/-".contains(&byte));
@@ -158,14 +163,21 @@ fn own_page(next: &str) -> &str {
     }
 }
 
-fn page(language: Language, name: &str, next: &str, problem: Option<&str>) -> Markup {
+pub fn page(
+    gateway: &Gateway,
+    language: Language,
+    name: &str,
+    next: &str,
+    problem: Option<&str>,
+) -> Markup {
     let title = language.pick("Sign in", "Anmelden");
     let form = html! {
         form.card.narrow method="post" action="/sign-in" {
             h1 { (title) }
             @if let Some(problem) = problem { p.notice.bad role="alert" { (problem) } }
+            (oidc::button(gateway, language, next))
             input type="hidden" name="next" value=(own_page(next));
-            label { "Name" input name="name" value=(name) required autofocus autocomplete="username" autocapitalize="none"; }
+            label { "Name" input name="name" value=(name) required autofocus[gateway.config.oidc.is_none()] autocomplete="username" autocapitalize="none"; }
             label { (language.pick("Password", "Passwort")) input type="password" name="password" required autocomplete="current-password"; }
             button.primary { (title) }
         }

@@ -12,6 +12,7 @@ mod export;
 mod first_start;
 mod main_job;
 mod model;
+mod oidc;
 mod own_secrets;
 mod policy;
 mod queue;

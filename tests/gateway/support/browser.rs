@@ -53,7 +53,7 @@ impl Browser {
             "--disable-background-networking",
             "--disable-component-update",
             "--disable-sync",
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE 127.0.0.2",
         ];
         arguments.extend(geteuid().is_root().then_some("--no-sandbox"));
         let options = json!({"args": arguments, "prefs": {"intl.accept_languages": language}});
@@ -91,14 +91,18 @@ impl Browser {
         .await;
     }
 
-    /// Clicks a link or button, and waits for the page that it leads to.
-    pub async fn follow(&self, selector: &str) {
-        self.evaluate("window.left = true").await;
+    pub async fn click(&self, selector: &str) {
         self.call(
             &format!("element/{}/click", self.element(selector).await),
             json!({}),
         )
         .await;
+    }
+
+    /// Clicks a link or button, and waits for the page that it leads to.
+    pub async fn follow(&self, selector: &str) {
+        self.evaluate("window.left = true").await;
+        self.click(selector).await;
         let arrived = async || {
             self.evaluate("!window.left && document.readyState == 'complete'")
                 .await

@@ -5,6 +5,7 @@ pub mod client;
 pub mod fake;
 pub mod gateway;
 pub mod postgres;
+pub mod provider;
 pub mod wordpress;
 
 use std::io::{BufRead, BufReader};
