@@ -6,7 +6,9 @@ mod credential;
 mod data_dir;
 mod destination;
 mod errors;
+mod oidc;
 mod policy;
+mod role;
 pub mod span;
 mod tenant;
 
@@ -24,7 +26,9 @@ pub use credential::Credential;
 pub use data_dir::DataDir;
 pub use destination::{Audience, DestinationConfig};
 pub use errors::suggestion;
+pub use oidc::OidcConfig;
 pub use policy::{Company, Country, PolicyConfig};
+pub use role::Role;
 pub use tenant::{DEFAULT_TENANT, Notify, Review, ScanConfig, TenantConfig};
 
 pub const SAMPLE_AGENT: &str = "demo";
@@ -46,6 +50,7 @@ pub struct Config {
     review: Review,
     #[serde(default)]
     pub notify: Notify,
+    pub oidc: Option<OidcConfig>,
     /// Once parsed, this has the default tenant too, if anything belongs to it.
     #[serde(default)]
     pub tenants: BTreeMap<String, TenantConfig>,
@@ -220,6 +225,9 @@ impl Config {
                     .is_none_or(|reviewers| !reviewers.is_empty()),
                 "destinations.{name}.reviewers is empty; name someone, or remove it to let every reviewer decide"
             );
+        }
+        if let Some(oidc) = &self.oidc {
+            oidc.validate(&self.tenants)?;
         }
         if let Some(url) = &self.public_url {
             ensure!(

@@ -15,6 +15,7 @@ pub mod export;
 mod gateway;
 mod judge;
 mod look;
+pub mod oidc;
 mod read;
 pub mod recall;
 pub mod replay;

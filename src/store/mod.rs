@@ -16,6 +16,7 @@ mod drafts;
 mod events;
 mod files;
 mod flows;
+mod identities;
 mod installation;
 mod intake;
 mod listing;
@@ -30,6 +31,7 @@ mod switches;
 mod tokens;
 mod upkeep;
 mod verdicts;
+mod visits;
 
 use std::sync::Arc;
 
@@ -40,7 +42,8 @@ use uuid::Uuid;
 
 use crate::crypto::{Unreadable, Vault};
 
-pub use accounts::{Member, NewUser, Role};
+pub use crate::config::Role;
+pub use accounts::{Member, NewUser};
 pub use alerts::{Alert, AlertKind};
 pub use attempts::{Attempt, Opened};
 pub use batcher::Batcher;
@@ -52,6 +55,7 @@ pub use delegation::{Delegated, NewDelegation};
 pub use drafts::{Draft, Problem, Viewer};
 pub use events::{Actor, Event};
 pub use flows::Flow;
+pub use identities::Standing;
 pub use installation::{PolicyId, ReviewGap};
 pub use intake::{Admission, NewDraft, SealedDraft};
 pub use listing::Listing;
@@ -65,6 +69,7 @@ pub use sending::{Ending, LEASE};
 pub use switches::{Selection, Switch};
 pub use tokens::{Holder, Purpose};
 pub use verdicts::Stored;
+pub use visits::{Errand, PendingApproval, Visit, VisitKey};
 
 /// Cheap to clone, because every member of a failed batch gets it.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -108,10 +113,11 @@ enum Sealed {
     TotpSeed = 6,
     SecretName = 7,
     AllowanceReason = 8,
-    Files = 12,
-    Callback = 13,
     Sketch = 9,
     ReloadAnswer = 10,
+    Visit = 11,
+    Files = 12,
+    Callback = 13,
 }
 
 impl Sealed {

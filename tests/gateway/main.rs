@@ -16,6 +16,7 @@ mod files;
 mod first_start;
 mod main_job;
 mod model;
+mod oidc;
 mod own_secrets;
 mod policy;
 mod queue;

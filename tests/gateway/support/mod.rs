@@ -6,6 +6,7 @@ pub mod fake;
 mod fake_slack;
 pub mod gateway;
 pub mod postgres;
+pub mod provider;
 pub mod wordpress;
 
 use std::io::{BufRead, BufReader};
