@@ -7,7 +7,7 @@ run:
 	cargo run --release --locked -- serve
 
 ## Install what the tests need, and run all of them.
-test: target/provider/node_modules
+test: target/provider/node_modules target/clients/installed
 	@scripts/install-packages test
 	cargo test --locked
 
@@ -44,6 +44,15 @@ target/provider/node_modules: $(wildcard tests/gateway/support/provider/package*
 	mkdir -p $(@D)
 	cp $^ $(@D)
 	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier
+
+# The real clients that the tests point at the gateway.
+target/clients/installed: tests/clients/requirements.txt tests/clients/package.json
+	@scripts/install-packages test
+	python3 -m venv $(@D)/python
+	$(@D)/python/bin/pip install --quiet --disable-pip-version-check -r tests/clients/requirements.txt
+	cp tests/clients/package.json $(@D)
+	cd $(@D) && npm install --ignore-scripts --no-audit --no-fund --no-update-notifier
+	touch $@
 
 target/benign:
 	benches/secrets/build-benign-corpus $@.part

@@ -251,6 +251,8 @@ CREATE TABLE drafts (
     -- What every verdict on it includes, because of an earlier draft or revision.
     carried reason,
     revision integer NOT NULL DEFAULT 1,
+    -- Whether a person wrote that revision.
+    edited boolean NOT NULL DEFAULT false,
     state state NOT NULL,
     generation integer NOT NULL,
     verdict verdict,

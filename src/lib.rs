@@ -8,6 +8,7 @@ pub mod scan;
 
 mod api;
 mod auth;
+mod client;
 mod config;
 mod crypto;
 mod destinations;

@@ -12,7 +12,7 @@ use crate::scan::FieldFinding;
 use crate::store::{Draft, Problem, Strength};
 
 #[derive(Serialize)]
-struct DraftJson<'a> {
+pub struct DraftJson<'a> {
     id: DraftId,
     state: State,
     message: &'static str,
@@ -32,6 +32,9 @@ struct DraftJson<'a> {
     findings_total: usize,
     approvals_needed: i16,
     decisions: Vec<DecisionJson<'a>>,
+    /// Only if a person has edited it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    edited_content: Option<&'a serde_json::Value>,
     attempt: i32,
     result: Option<&'a Receipt>,
     problem: Option<&'a Problem>,
@@ -51,6 +54,10 @@ struct DecisionJson<'a> {
 }
 
 pub fn render(gateway: &Gateway, draft: &Draft, joined: Option<bool>) -> Response {
+    super::json(&view(gateway, draft, joined))
+}
+
+pub fn view<'a>(gateway: &Gateway, draft: &'a Draft, joined: Option<bool>) -> DraftJson<'a> {
     let decisions = draft.decisions.iter().map(|decision| DecisionJson {
         decision: if decision.approves {
             "approved"
@@ -63,7 +70,7 @@ pub fn render(gateway: &Gateway, draft: &Draft, joined: Option<bool>) -> Respons
         at: decision.at,
         expires_at: decision.expires_at,
     });
-    let json = DraftJson {
+    DraftJson {
         id: draft.id,
         state: draft.state,
         message: message(draft),
@@ -81,18 +88,18 @@ pub fn render(gateway: &Gateway, draft: &Draft, joined: Option<bool>) -> Respons
         findings: draft.first_findings(),
         findings_total: draft.findings.len(),
         decisions: decisions.collect(),
+        edited_content: draft.edited_content.as_ref(),
         attempt: draft.attempts,
         result: draft.report.receipt.as_ref(),
         problem: draft.report.problem.as_ref(),
         review_url: gateway.review_url(draft.id),
         created_at: draft.created_at,
         expires_at: draft.expires_at,
-    };
-    super::json(&json)
+    }
 }
 
 /// What the agent should do next.
-fn message(draft: &Draft) -> &'static str {
+pub fn message(draft: &Draft) -> &'static str {
     match draft.state {
         State::Received => {
             "Stored, and not judged yet. Do not submit it again; read it with ?wait=."

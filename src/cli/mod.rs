@@ -15,6 +15,7 @@ mod secret;
 mod serve;
 mod settings_file;
 mod site;
+mod submit;
 mod token;
 mod welcome;
 
@@ -51,6 +52,10 @@ enum Command {
     Reload,
     /// Check each destination's login and permissions, without publishing. Exits with 1 if one fails
     Doctor,
+    /// Hand a running gateway a draft, as an agent
+    Submit(submit::Submit),
+    /// Ask a running gateway about a draft
+    Status(submit::Status),
     /// Look for secrets and personal data in files, folders or standard input. Needs no database
     Scan(scan::Scan),
     /// Try out the config's policy
@@ -107,6 +112,8 @@ pub fn main() -> ExitCode {
         Command::Cancel(cancel) => cancel.run(&site),
         Command::Doctor => doctor::run(&site).map(|code| status = code),
         Command::Retract(retract) => retract.run(&site),
+        Command::Submit(submit) => submit.run().map(|code| status = code),
+        Command::Status(query) => query.run().map(|code| status = code),
         Command::Reload => reload::run(&site),
         Command::Revoke(revoke) => revoke.run(&site),
         Command::Export(export) => export.run(&site),

@@ -87,6 +87,7 @@ impl Gateway {
             author: author.into(),
             action: &submission.action,
             operation: place.operation,
+            edited: Some(!is_agent),
             carried,
         };
         let draft = self.store_revision(author.into(), revision, wait).await?;
@@ -112,6 +113,7 @@ impl Gateway {
             author: person.into(),
             action: &action,
             operation: draft.operation,
+            edited: None,
             carried,
         };
         self.store_revision(person.into(), revision, Duration::ZERO)

@@ -27,6 +27,7 @@ pub struct Draft {
     pub operation: Operation,
     pub undoes: Option<DraftId>,
     pub revision: i32,
+    pub edited: bool,
     pub state: State,
     pub tier: Option<Tier>,
     pub reasons: Vec<Reason>,
@@ -43,6 +44,9 @@ pub struct Draft {
     pub decisions: Vec<Decision>,
     #[sqlx(skip)]
     pub report: Report,
+    /// What a person has made of it, so that its agent does not send the original again.
+    #[sqlx(skip)]
+    pub edited_content: Option<serde_json::Value>,
 }
 
 /// What the latest attempt came to.
@@ -83,6 +87,8 @@ impl Draft {
             operation: new.origin.operation,
             undoes: new.undoes,
             revision: 1,
+            edited: false,
+            edited_content: None,
             state,
             tier: None,
             reasons: Vec::new(),
@@ -184,7 +190,7 @@ struct Row {
 macro_rules! select_drafts {
     ($more_columns:expr, $rest:literal) => {
         concat!(
-            "SELECT d.id, d.tenant, a.name AS agent, token_id, coalesce(chain, '{}') AS chain, destination, channel, operation, undoes, d.revision, state, tier, reasons, action_hash,
+            "SELECT d.id, d.tenant, a.name AS agent, token_id, coalesce(chain, '{}') AS chain, destination, channel, operation, undoes, d.revision, edited, state, tier, reasons, action_hash,
                     approvals_needed, shadow, created_at, CASE WHEN d.finished_at IS NULL THEN expires_at END AS expires_at, attempts",
             $more_columns,
             " FROM drafts d JOIN agents a ON a.id = agent_id ",
@@ -255,6 +261,9 @@ impl Store {
             });
         }
         if draft.verdict() == Some(Verdict::Review) {
+            if draft.edited {
+                draft.edited_content = Some(self.action(id).await?.content);
+            }
             draft.decisions = self.standing_decisions(id, draft.state).await?;
         }
         Ok(Some(draft))

@@ -17,6 +17,8 @@ pub struct NewRevision<'a> {
     pub action: &'a Action,
     pub operation: Operation,
     pub carried: Option<Reason>,
+    /// Whether a person wrote it. `None` if the text stays.
+    pub edited: Option<bool>,
 }
 
 impl Store {
@@ -29,7 +31,7 @@ impl Store {
             "WITH revised AS (
                 UPDATE drafts d SET revision = revision + 1, state = 'received', generation = 0, verdict = NULL, tier = NULL, reasons = '{}',
                     action_hash = NULL, finished_at = NULL, operation = $5, carried = least($6, carried),
-                    sealed_checkpoint = CASE WHEN $3 = 'expired' THEN sealed_checkpoint END,
+                    edited = coalesce($12, edited), sealed_checkpoint = CASE WHEN $3 = 'expired' THEN sealed_checkpoint END,
                     due_at = greatest($7, now()), deadline = $8, expires_at = least($8, now() + $9)
                 WHERE id = $1 AND revision = $2 AND state = $3
                   AND NOT EXISTS (SELECT FROM tokens WHERE id IN (d.token_id, $11) AND revoked_at IS NOT NULL)
@@ -46,7 +48,8 @@ impl Store {
         .bind(action.expires_at)
         .bind(HOLD)
         .bind(self.seal(Sealed::Action, draft.id.0, action))
-        .bind(new.author.token);
+        .bind(new.author.token)
+.bind(new.edited);
         if revised.execute(&mut *transaction).await?.rows_affected() == 0 {
             return Ok(Decided::Overtaken);
         }

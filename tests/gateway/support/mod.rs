@@ -2,6 +2,7 @@
 
 pub mod browser;
 pub mod client;
+pub mod clients;
 pub mod fake;
 mod fake_slack;
 pub mod gateway;
