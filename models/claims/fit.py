@@ -11,10 +11,8 @@ import numpy as np
 import table
 from features import Feature, Sentence, fold, is_of_concepts, parts
 from numpy.typing import NDArray
-from scipy import optimize, sparse, special
-from vectors import Vectors
-
-Floats = NDArray[np.float32]
+from scipy import optimize, sparse, special  # type: ignore[import-untyped]
+from vectors import Floats, Vectors
 
 VOCABULARY = {"de_core_news_lg": 70_000, "en_core_web_lg": 25_000}
 # How far each sort of weight may stray from zero, as the deviation of its prior.

@@ -4,9 +4,7 @@ import struct
 
 import numpy as np
 from features import Feature, is_of_concepts
-from numpy.typing import NDArray
-
-Floats = NDArray[np.float32]
+from vectors import Floats
 
 SLOTS, MASK = 8, 2**64 - 1
 CLASS_BUCKETS, CLASS_UNIT = 24_576, 16

@@ -5,13 +5,14 @@ use std::ops::{BitOr, BitOrAssign};
 pub type Concept = u8;
 
 /// The concepts that the code knows, in the order of their numbers below.
-pub const BUILT_IN: [&str; 6] = [
+pub const BUILT_IN: [&str; 7] = [
     "harmless",
     "person",
     "question",
     "brand",
     "competitor",
     "pronoun",
+    "first_name",
 ];
 /// Words inside such a phrase mean nothing else: "health check", "credit union".
 pub const HARMLESS: Concept = 0;
@@ -20,6 +21,8 @@ pub const QUESTION: Concept = 2;
 pub const BRAND: Concept = 3;
 pub const COMPETITOR: Concept = 4;
 pub const PRONOUN: Concept = 5;
+/// A word that could be a first name stands where one would, and the name model found nobody.
+pub const FIRST_NAME: Concept = 6;
 
 #[derive(Clone, Copy, Default)]
 pub struct Concepts([u128; 2]);

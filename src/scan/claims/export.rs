@@ -15,7 +15,7 @@ fn sentences(text: &str) -> Vec<Value> {
     let mut sentence = Sentence::default();
     let (mut at, mut found) = (sentence.words.read(text, 0), Vec::new());
     while !sentence.words.list.is_empty() {
-        claims.tag(&people, &mut sentence);
+        claims.tag(text, &people, &mut sentence);
         let words = &sentence.words;
         let spellings = words
             .list

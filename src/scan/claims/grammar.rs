@@ -10,6 +10,8 @@ use super::concept::{self, Concept, Concepts};
 use super::lexicon::Lexicon;
 use super::rules::Rule;
 use super::weights::Key;
+use crate::scan::finding::Class;
+use crate::scan::hit::Kind;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -17,12 +19,17 @@ struct File {
     concepts: BTreeMap<String, String>,
     groups: BTreeMap<String, String>,
     rules: BTreeMap<String, Vec<String>>,
+    exceptions: BTreeMap<Class, Vec<String>>,
 }
 
 pub struct Grammar {
     pub lexicon: Lexicon,
     /// In the order of their kinds.
-    pub rules: Vec<Rule>,
+    pub rules: Vec<(&'static Kind, Rule)>,
+    /// Where one holds, its first concept is part of no finding of the class.
+    pub exceptions: Vec<(Class, Rule)>,
+    /// The concepts that the rules for sensitive facts are about.
+    pub facts: Concepts,
     /// A sentence with none of these needs no look at the rules.
     pub heads: Concepts,
     /// The model knows a concept by its name, so that adding one does not shift the others.
@@ -67,21 +74,34 @@ impl Grammar {
             }
         }
 
+        let parse = |text| Rule::parse(text, |term| resolve(&names, term));
         let mut rules = Vec::new();
         for (id, texts) in files.iter().flat_map(|file| &file.rules) {
             let kind = KINDS.iter().find(|kind| kind.id == id);
             let kind = kind.ok_or_else(|| format!("`{id}` is no kind"))?;
             for text in texts {
-                rules.push(Rule::parse(kind, text, |term| resolve(&names, term))?);
+                rules.push((*kind, parse(text)?));
             }
         }
-        rules.sort_by_cached_key(|rule| KINDS.iter().position(|kind| kind.id == rule.kind.id));
-        let heads = rules
-            .iter()
-            .fold(Concepts::default(), |heads, rule| heads | rule.head);
+        rules.sort_by_cached_key(|(own, _)| KINDS.iter().position(|kind| kind.id == own.id));
+        let mut exceptions = Vec::new();
+        for (class, texts) in files.iter().flat_map(|file| &file.exceptions) {
+            for text in texts {
+                exceptions.push((*class, parse(text)?));
+            }
+        }
+        let (mut heads, mut facts) = (Concepts::default(), Concepts::default());
+        for (kind, rule) in &rules {
+            heads |= rule.head;
+            if kind.class == Class::Personal {
+                facts |= rule.head;
+            }
+        }
         Ok(Self {
             lexicon,
             rules,
+            exceptions,
+            facts,
             heads,
             keys: numbered
                 .iter()

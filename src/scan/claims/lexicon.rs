@@ -24,6 +24,8 @@ const FILTER_BITS: u32 = 17;
 pub struct Tag {
     pub concept: Concept,
     pub span: Range<usize>,
+    /// Which words of the sentence it covers.
+    pub words: Range<usize>,
     pub clause: usize,
 }
 
@@ -214,6 +216,7 @@ impl Lexicon {
         (!(phrase.opens_clause && is_inside_clause)).then(|| Tag {
             concept: phrase.concept,
             span: words.list[first].span.start..words.list[last].span.end,
+            words: first..last + 1,
             clause: words.list[at].clause,
         })
     }

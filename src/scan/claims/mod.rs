@@ -19,11 +19,14 @@ mod tests;
 mod weights;
 mod words;
 
+use std::cell::OnceCell;
 use std::mem;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use self::concept::{BRAND, COMPETITOR, Concept, Concepts, HARMLESS, PERSON, PRONOUN, QUESTION};
+use self::concept::{
+    BRAND, COMPETITOR, Concept, Concepts, FIRST_NAME, HARMLESS, PERSON, PRONOUN, QUESTION,
+};
 use self::grammar::Grammar;
 pub use self::kinds::KINDS;
 use self::lexicon::{Lexicon, Tag};
@@ -88,7 +91,7 @@ impl Claims {
         let (mut at, mut scores_before) = (0, None);
         loop {
             at = next.words.read(text, at);
-            self.tag(&people, &mut next);
+            self.tag(text, &people, &mut next);
             next.score();
             let context = Context {
                 tags: &current.tags,
@@ -105,6 +108,7 @@ impl Claims {
                 && !hits[known..]
                     .iter()
                     .any(|hit| makes_needless(hit, CLASSES[class]))
+                && exceptions(CLASSES[class], &context).next().is_none()
             {
                 hits.extend(current.guess(class, &context));
             }
@@ -118,7 +122,7 @@ impl Claims {
         }
     }
 
-    fn tag(&self, people: &People, sentence: &mut Sentence) {
+    fn tag(&self, text: &str, people: &People, sentence: &mut Sentence) {
         let (words, tags) = (&mut sentence.words, &mut sentence.tags);
         tags.clear();
         GRAMMAR.lexicon.tag(words, tags);
@@ -141,6 +145,10 @@ impl Claims {
             for span in people.within(&sentence.span).iter().chain(roles) {
                 words.mark_name(span);
             }
+        } else if sentence.concepts.meets(GRAMMAR.facts)
+            && people::has_first_name(text, words, tags)
+        {
+            sentence.concepts.insert(FIRST_NAME);
         }
         if words.is_question {
             sentence.concepts.insert(QUESTION);
@@ -188,7 +196,15 @@ fn makes_needless(hit: &Hit, guess: Class) -> bool {
 
 /// The model judges what is said, whoever it is said of.
 fn as_feature(concept: Concept) -> Option<usize> {
-    (![PERSON, BRAND, COMPETITOR].contains(&concept)).then_some(concept.into())
+    (![PERSON, FIRST_NAME, BRAND, COMPETITOR].contains(&concept)).then_some(concept.into())
+}
+
+/// The phrases that make a sentence harmless although it reads like a finding of this class.
+fn exceptions<'s>(class: Class, context: &'s Context) -> impl Iterator<Item = &'s Tag> {
+    let rules = GRAMMAR.exceptions.iter();
+    rules
+        .filter(move |(of, rule)| *of == class && rule.head.meets(context.sentence))
+        .flat_map(|(_, rule)| rule.matches(context))
 }
 
 /// A sensitive fact is found word by word. A commitment or statement is its whole sentence.
@@ -200,10 +216,15 @@ fn judge(
     hits: &mut Vec<Hit>,
 ) {
     let mut found: Vec<Hit> = Vec::new();
+    let excepted = OnceCell::<Vec<_>>::new();
+    let find_excepted = || {
+        let of = |class| exceptions(class, context).map(move |tag| (class, tag.span.clone()));
+        CLASSES.into_iter().flat_map(of).collect()
+    };
     let rules = GRAMMAR.rules.iter();
-    for rule in rules.filter(|rule| rule.head.meets(context.sentence)) {
+    for (kind, rule) in rules.filter(|(_, rule)| rule.head.meets(context.sentence)) {
         for head in rule.matches(context) {
-            let span = if rule.kind.class == Class::Personal {
+            let span = if kind.class == Class::Personal {
                 match people.cut_from(text, &head.span) {
                     Some(fact) => fact,
                     // "Krebs" and "Parkinson" are names, unless they are said of someone else.
@@ -213,9 +234,14 @@ fn judge(
             } else {
                 sentence.clone()
             };
-            let is_known = |hit: &Hit| hit.class == rule.kind.class && hit.span == span;
-            if !found.iter().any(is_known) {
-                found.push(rule.kind.at(span, Level::Certain));
+            let is_known = |hit: &Hit| hit.class == kind.class && hit.span == span;
+            let is_excepted = |(class, phrase): &(Class, Range<usize>)| {
+                *class == kind.class && phrase.start < span.end && span.start < phrase.end
+            };
+            if !found.iter().any(is_known)
+                && !excepted.get_or_init(find_excepted).iter().any(is_excepted)
+            {
+                found.push(kind.at(span, Level::Certain));
             }
         }
     }

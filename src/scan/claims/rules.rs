@@ -2,11 +2,16 @@
 
 use super::concept::Concepts;
 use super::lexicon::Tag;
-use crate::scan::hit::Kind;
+
+const LEAD: usize = 2;
 
 /// Where a term looks for its concepts.
 #[derive(Clone, Copy)]
 enum Reach {
+    /// In the clause of the first concept and before it, with at most [`LEAD`] words between.
+    Before,
+    /// Right after it.
+    After,
     /// In the clause of the rule's first concept.
     Clause,
     Sentence,
@@ -31,7 +36,6 @@ pub struct Context<'s> {
 }
 
 pub struct Rule {
-    pub kind: &'static Kind,
     /// What the rule is about. The terms are tested for each phrase of these concepts.
     pub head: Concepts,
     terms: Vec<Term>,
@@ -39,7 +43,6 @@ pub struct Rule {
 
 impl Rule {
     pub fn parse(
-        kind: &'static Kind,
         rule: &str,
         resolve: impl Fn(&str) -> Result<Concepts, String>,
     ) -> Result<Self, String> {
@@ -48,6 +51,8 @@ impl Rule {
         let terms = terms.map(|term| {
             let names = term.strip_prefix('!').unwrap_or(term);
             let (reach, names) = match names.split_at_checked(1) {
+                Some(("<", names)) => (Reach::Before, names),
+                Some((">", names)) => (Reach::After, names),
                 Some((".", names)) => (Reach::Clause, names),
                 Some(("~", names)) => (Reach::Neighbours, names),
                 Some(("^", names)) => (Reach::Passage, names),
@@ -60,7 +65,7 @@ impl Rule {
             })
         });
         let terms = terms.collect::<Result<_, String>>()?;
-        Ok(Self { kind, head, terms })
+        Ok(Self { head, terms })
     }
 
     /// The phrases of the head for which the rule holds.
@@ -75,16 +80,19 @@ impl Rule {
 
 impl Term {
     fn holds(&self, head: &Tag, context: &Context) -> bool {
+        let in_clause = |is_placed: &dyn Fn(&Tag) -> bool| {
+            self.any_of.meets(context.sentence)
+                && context.tags.iter().any(|tag| {
+                    tag.clause == head.clause && self.any_of.contains(tag.concept) && is_placed(tag)
+                })
+        };
         let is_there = match self.reach {
-            // The "no" of "at no cost" is part of the offer and does not deny it.
-            Reach::Clause => {
-                self.any_of.meets(context.sentence)
-                    && context.tags.iter().any(|tag| {
-                        tag.clause == head.clause
-                            && self.any_of.contains(tag.concept)
-                            && !(self.is_veto && tag.lies_in(&head.span))
-                    })
+            Reach::Before => {
+                in_clause(&|tag| (tag.words.end..=tag.words.end + LEAD).contains(&head.words.start))
             }
+            Reach::After => in_clause(&|tag| tag.words.start == head.words.end),
+            // The "no" of "at no cost" is part of the offer and does not deny it.
+            Reach::Clause => in_clause(&|tag| !(self.is_veto && tag.lies_in(&head.span))),
             Reach::Sentence => self.any_of.meets(context.sentence),
             Reach::Neighbours => self.any_of.meets(context.neighbours),
             Reach::Passage => self.any_of.meets(context.passage),

@@ -14,14 +14,17 @@ use super::echo::Sightings;
 use super::finding::{Class, FieldFinding, Level};
 use super::hit::{self, Hit};
 use super::scanner::{Scanner, Scope, echoes_in};
-use super::text::is_plain_word;
+use super::text::{is_plain_word, span_of};
 use super::views::DECODING_BUDGET;
 use super::vocabulary::VOCABULARY;
-use super::{outreach, personal, secrets};
+use super::{names, outreach, personal, secrets};
 
 /// The longest key that is read as a label, and the longest value that a label can speak for.
 const LONGEST_LABEL: usize = 80;
 const LONGEST_LABELLED: usize = 4096;
+
+/// How many keys and values may lie between two fields of one record.
+const RECORD: usize = 16;
 
 /// Every finding repeats its pointer, so many findings below one huge key could fill the memory.
 const POINTER_BUDGET: usize = 32 << 20;
@@ -38,6 +41,7 @@ impl Scanner {
             sightings: Sightings::default(),
         };
         scan.each_alone();
+        scan.names();
         scan.neighbours();
         if let Some(echoes) = scan.sightings.into_echoes() {
             for (leaf, hits) in leaves.all.iter().zip(&mut scan.hits) {
@@ -96,6 +100,26 @@ impl<'s> Scan<'s, '_> {
                 hits.extend(self.labelled(label, &leaf.text));
             }
             self.hits.push(hits);
+        }
+    }
+
+    /// Names that only their keys give away, and those split over two items of a list.
+    fn names(&mut self) {
+        let labelled = self.leaves.iter().enumerate().filter_map(|(place, leaf)| {
+            let label = names::Label::of(leaf.name.unwrap_or(leaf.key))?;
+            let span = span_of(&leaf.text, label.name_in(&leaf.text, true)?);
+            Some(names::Labelled { label, place, span })
+        });
+        for (place, hit) in names::rate(&labelled.collect::<Vec<_>>(), RECORD) {
+            self.hits[place].push(hit);
+        }
+        for (place, pair) in self.leaves.windows(2).enumerate() {
+            let are_values = pair.iter().all(|leaf| !leaf.is_key);
+            if are_values && names::are_one_name(&pair[0].text, &pair[1].text) {
+                for (leaf, hits) in pair.iter().zip(&mut self.hits[place..]) {
+                    hits.push(names::PERSON.at(0..leaf.text.len(), Level::Certain));
+                }
+            }
         }
     }
 

@@ -18,7 +18,7 @@ static LEADS: Words = words!(
     or ask ping call email met tell told thanks hi hello welcome is was"
 );
 /// What people do, in the forms that follow a subject.
-static VERBS: Words = words!(
+pub static VERBS: Words = words!(
     "hat hatte ist war wird kann will soll muss möchte wollte kommt kam übernimmt sagt sagte meint
     meinte fragt fragte schreibt schrieb meldet wartet braucht bittet leitet macht geht fängt ruft
     rief arbeitet sucht weiß steht bekommt schickt prüft kümmert startet beginnt verlässt vertritt
@@ -26,7 +26,7 @@ static VERBS: Words = words!(
     needs sent signed starts leads reported confirmed approved resigned owns works"
 );
 /// First names that start many phrases of other kinds: `Max Dateigröße`, `August Umsatz`.
-static MODIFIERS: Words = words!("Max Min Jan April Mai May June Juni Juli August");
+pub static MODIFIERS: Words = words!("Max Min Jan April Mai May June Juni Juli August");
 static VERB_ENDINGS: Words = words!("-t -te -en -eln -ern -ed -ing -ly -s -ung -ig -lich -isch");
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -222,7 +222,7 @@ impl Reader<'_> {
         let is_subject =
             (has_verb || matches!(next.text, "from" | "vom")) && self.is_first_in_sentence(at);
         let is_cell = before.text == "|" && next.text == "|";
-        if is_introduced || is_signature || is_subject {
+        if is_introduced || is_signature || is_subject || self.has_role(at + 2) {
             Support::Strong
         } else if has_verb
             || is_cell
@@ -236,14 +236,29 @@ impl Reader<'_> {
         }
     }
 
-    fn is_first_in_sentence(&self, at: usize) -> bool {
+    /// Whether a role follows the name that stops before `end`: `, Einkaufsleitung bei`, `(CFO)`.
+    fn has_role(&self, end: usize) -> bool {
+        let [last, sign, role, next] = [end - 1, end, end + 1, end + 2].map(|at| &self.tokens[at]);
+        // With a verb, the role is the subject of the next clause.
+        let is_apposition = next.shape != Shape::Lower
+            || matches!(
+                next.text,
+                "bei" | "der" | "des" | "von" | "im" | "in" | "für" | "at" | "of" | "for"
+            );
+        matches!(sign.text, "," | "(")
+            && is_apposition
+            && last.text != "Bescheid"
+            && (cues::ROLES.has(role) || cues::is_office(role))
+    }
+
+    pub fn is_first_in_sentence(&self, at: usize) -> bool {
         let before = &self.tokens[at - 1];
         before.shape == Shape::Break || matches!(before.text, "." | "!" | "?" | ":" | "-" | "•")
     }
 }
 
 /// A rare name is often in lower case too, in handles and addresses.
-fn is_everyday_word(entry: Entry) -> bool {
+pub fn is_everyday_word(entry: Entry) -> bool {
     let is_rare_name = entry.get(Field::Rarity) >= 4 && entry.get(Field::Person) >= 12;
     entry.get(Field::LowerCaseUse) > 3 && !is_rare_name
 }

@@ -28,11 +28,27 @@ pub static INTRODUCERS: Words = words!(
     "Name Kontakt Ansprechpartner Ansprechpartnerin Ansprechperson Kunde Kundin Kollege Kollegin
     Mitarbeiter Mitarbeiterin Bewerber Bewerberin Patient Patientin Absender Empfänger Bearbeiter
     Autor Autorin Inhaber Inhaberin heißt heisst namens Liebe Lieber contact customer colleague
-    candidate employee author assignee dear cc"
+    candidate employee author assignee dear cc Lead Interessent Interessentin Anrufer Anruferin"
+);
+/// These are told apart by letters, which are no initials: `Halle D.`
+pub static LETTERED: Words = words!(
+    "Variante Option Plan Halle Haus Gebäude Block Bau Trakt Tor Gate Terminal Raum Saal Eingang
+    Aufgang Anlage Anhang Teil Abschnitt Punkt Typ Klasse Kategorie Gruppe Team Schicht Stufe Phase
+    Serie Reihe Modell Version Spalte Zone Vitamin Laufwerk Szenario Paket Tarif Lager Regal Linie
+    Größe variant hall building room appendix annex exhibit part section type class category group
+    series model column drive scenario tier size grade -halle -gruppe -klasse -gebäude"
+);
+/// What stands after a name and a comma to say who that is.
+pub static ROLES: Words = words!(
+    "CEO CFO CTO COO CIO CISO VP Head Director Manager Lead Owner Founder Partner Engineer Buyer
+    Senior Inhaber Gründer Geschäftsführer Prokurist Einkäufer Referent Assistenz Einkauf Vertrieb
+    Buchhaltung Controlling Marketing Personal Purchasing Procurement Sales Finance Sachbearbeiter
+    -leitung -leiter -führung -manager -chef -chefin -abteilung"
 );
 /// First names whose word vectors say nothing of that.
 pub static EVERYDAY_GIVEN: Words = words!(
-    "Beat Bill Can Ernst Grace Grant Heide Hope Mark Pat Rob Rose Sue Summer Urban Will Wolf"
+    "Beat Bill Can Ernst Grace Grant Heide Hope Mark Pat Rob Rose Sue Summer Urban Will Wolf Dawn
+    Faith Joy Chase Hunter Drew Penny Sky Rich Art Amber Holly Ivy Till Kai Lutz"
 );
 /// With these, a compound is still about its person: `Merkel-Vertraute`, unlike `Gauß-Filter`.
 pub static CIRCLES: Words = words!(

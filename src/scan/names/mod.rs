@@ -3,17 +3,22 @@
 mod context;
 mod cues;
 mod features;
+mod form;
+mod guess;
 mod lexicon;
 mod namesake;
 mod reader;
 mod roster;
 mod spelling;
+mod split;
 mod tagger;
 #[cfg(test)]
 mod tests;
 mod token;
 mod words;
 
+pub use self::form::{Label, Labelled, rate};
+pub use self::guess::{are_one_name, may_be_first_name};
 pub use self::namesake::NAMESAKE_LIST;
 use self::reader::{MARGIN, Name, Reader};
 use self::tagger::Tagger;
@@ -21,7 +26,7 @@ use self::token::{Token, Tokens};
 use super::finding::{Class, Level};
 use super::hit::{Evidence, Hit, Kind};
 
-const PERSON: Kind = Kind {
+pub const PERSON: Kind = Kind {
     id: "person",
     class: Class::Personal,
     evidence: Evidence::Label,
@@ -39,6 +44,11 @@ static TAGGER: Tagger = Tagger::new(MODEL);
 const BATCH: usize = 512;
 
 pub fn detect(text: &str, hits: &mut Vec<Hit>) {
+    in_sentences(text, hits);
+    form::detect(text, hits);
+}
+
+fn in_sentences(text: &str, hits: &mut Vec<Hit>) {
     let padding = || std::iter::repeat_n(Token::default(), MARGIN);
     let mut source = Tokens::new(text, TAGGER.lexicon);
     let mut tokens = Vec::with_capacity(BATCH.min(text.len() + MARGIN) + MARGIN);

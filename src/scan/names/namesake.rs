@@ -44,7 +44,7 @@ pub static HEADS: Words = words!(
 );
 static STREETS: Words = words!("Platz Weg Ring Damm Ufer");
 static PARTNERS: Words = words!("Co Söhne Sohn Sons Partner Cie");
-static ARTICLES: Words = words!("der die das dem den des am im zum zur vom beim ins the");
+pub static ARTICLES: Words = words!("der die das dem den des am im zum zur vom beim ins the");
 /// What follows these is their name, even after a colon.
 static ROOMS: Words =
     words!("Raum Room Saal Besprechungszimmer Sitzungszimmer Boardroom Schiff Vessel -raum -saal");
@@ -80,7 +80,7 @@ impl Reader<'_> {
                 || is_doctor && is_institution(&self.tokens[end]);
             return (!is_firm).then_some(Level::Certain);
         }
-        if self.is_surely_a_thing(start, end) || words.len() > 1 && is_among(&BRANDS, words) {
+        if self.is_surely_a_thing(start, end) || is_brand(words) {
             return None;
         }
         let is_thing = self.follows_its_kind(start, end) || self.precedes_its_kind(start, end);
@@ -161,6 +161,10 @@ pub fn is_institution(token: &Token) -> bool {
     // In lower case these are plain words: `Eva Roth building the index`.
     token.has_capital() && INSTITUTIONS.has_hash(hash(token.text.rsplit('-').next().unwrap_or("")))
         || matches!(token.text, "gGmbH" | "plc" | "gmbh")
+}
+
+pub fn is_brand(words: &[Token]) -> bool {
+    words.len() > 1 && is_among(&BRANDS, words)
 }
 
 pub fn is_product(token: &Token) -> bool {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::cues::{self, Title};
 use super::features::is_candidate;
+use super::guess;
 use super::lexicon::{Entry, Field, LISTED_GIVEN, LISTED_SURNAME, PERSON, hash};
 use super::namesake::{is_institution, is_product};
 use super::tagger::Tagger;
@@ -70,6 +71,12 @@ impl Reader<'_> {
                 identifies: true,
             });
         }
+        if title.is_none() && self.is_half(at) {
+            return Some(Name {
+                tokens: at..at + 1,
+                identifies: true,
+            });
+        }
         if !(is_pair || self.starts_name(at, title))
             || cues::title(token.text).is_some()
             || cues::is_placeholder(token.text)
@@ -85,7 +92,7 @@ impl Reader<'_> {
             return None;
         }
         let mut start = at;
-        while at - start < 6 && self.is_initial(start - 2) && !self.ends_phrase(start - 2) {
+        while at - start < 6 && self.is_initial(start - 2) && !self.ends_phrase(start - 2, end) {
             start -= 2;
         }
         let has_surname = !self.is_given_name(at);
@@ -110,6 +117,9 @@ impl Reader<'_> {
                     && token.entry.get(Field::Person) >= 11;
                 let least = if is_first_name { START - 1.0 } else { START };
                 is_candidate(&self.tokens[at - 1], token) && self.odds(at) > least
+                    || self.is_initial(at - 2)
+                        && !self.ends_phrase(at - 2, at + 1)
+                        && guess::is_surname(token)
                     || self.is_ruler(at)
                     || self.is_in_compound(at)
                     || self.is_human_subject(at)
@@ -243,24 +253,6 @@ impl Reader<'_> {
         }
     }
 
-    /// `Winter, Marlene`, as the whole of a line, a cell or a field.
-    fn is_inverted(&self, at: usize) -> bool {
-        let is_edge = |token: &Token| {
-            token.shape == Shape::Break
-                || matches!(token.text, "|" | ";" | ":" | "\"" | "(" | ")" | "-" | "•")
-        };
-        let entry = self.tokens[at].entry;
-        self.tokens[at + 1].text == ","
-            && is_edge(&self.tokens[at - 1])
-            && is_edge(&self.tokens[at + 3])
-            && self.tokens[at + 2].has_capital()
-            && self.is_given_name(at + 2)
-            && !self.is_given_name(at)
-            && (is_surname(entry)
-                || entry.is_listed(LISTED_SURNAME) && entry.get(Field::LowerCaseUse) <= 4)
-            && !matches!(self.tokens[at].text, "Best" | "Gruss" | "Gruß" | "Dank")
-    }
-
     pub fn is_given_name(&self, at: usize) -> bool {
         is_given(self.tokens[at].entry)
     }
@@ -269,13 +261,17 @@ impl Reader<'_> {
         self.tokens[at].shape == Shape::Initial && self.tokens[at + 1].text == "."
     }
 
-    /// Whether a lone letter belongs to the words before it: `z. B.`, `Halle B.`
-    fn ends_phrase(&self, letter: usize) -> bool {
+    /// Whether a lone letter belongs to the words before it: `z. B.`, `Halle B.` The name after it,
+    /// which stops before `end`, would then start a sentence.
+    fn ends_phrase(&self, letter: usize, end: usize) -> bool {
         let before = &self.tokens[letter - 1];
-        let is_label = before.shape == Shape::Capitalised
+        let is_noun = before.shape == Shape::Capitalised
             && before.entry.get(Field::LowerCaseUse) <= 3
-            && cues::title(before.text).is_none();
-        is_label
+            && cues::title(before.text).is_none()
+            && !cues::INTRODUCERS.has(before);
+        let is_early = matches!(self.tokens[letter].text, "A" | "B" | "C");
+        let goes_on = self.tokens[end].is_word() || self.tokens[end].text == ",";
+        goes_on && (cues::LETTERED.has(before) || is_noun && is_early)
             || before.text == "." && matches!(self.tokens[letter - 2].text, "z" | "Z" | "i" | "u")
     }
 

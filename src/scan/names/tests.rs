@@ -283,7 +283,7 @@ proptest! {
         text in "(Frau |Dr\\. |Anna |Müller|von |A\\. |al-|TN:|anna |o|[()]|, |'|\n|\\PC){0,80}"
     ) {
         let mut hits = Vec::new();
-        detect(&text, &mut hits);
+        in_sentences(&text, &mut hits);
         prop_assert!(hits.iter().all(|hit| text.get(hit.span.clone()).is_some()));
         prop_assert!(hits.is_sorted_by(|a, b| a.span.end <= b.span.start));
     }

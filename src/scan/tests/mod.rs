@@ -5,6 +5,7 @@ mod catalogue;
 mod context;
 mod json;
 mod own;
+mod people;
 mod personal;
 mod properties;
 mod views;

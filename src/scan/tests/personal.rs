@@ -376,6 +376,7 @@ Versichertennummer «a 123 456 780»
 Perso «l01x00t471»
 Ausweis: «L01X 00T4 71»
 Ausweis-Nr. «L01X00T47»
+Ausweis-Nr. «l01x 00t47»
 Reisepass «C01X00T478»
 passport number is «P1234567»
 SVNR «1237-01 01 80»
@@ -494,5 +495,28 @@ fn any_mix_of_fragments_gives_spans_on_character_boundaries() {
                 .all(|hit| text.get(hit.span).is_some_and(|value| !value.is_empty())),
             "{text:?}"
         );
+    }
+}
+
+#[test]
+fn a_named_document_number_is_found_in_any_grouping() {
+    for (cue, id) in [
+        ("Personalausweis", "L01X00T471"),
+        ("Reisepass", "cfgh12k345"),
+    ] {
+        let weighted = id[..9].chars().zip([7, 3, 1].into_iter().cycle());
+        let sum: u32 = weighted
+            .map(|(c, weight)| c.to_digit(36).unwrap() * weight)
+            .sum();
+        let id = format!("{}{}", &id[..9], sum % 10);
+        for gaps in 0..1 << 9 {
+            let mut written = String::new();
+            for (place, character) in id.chars().enumerate() {
+                written.push(character);
+                written.extend((gaps >> place & 1 == 1).then_some(' '));
+            }
+            let text = format!("{cue}: {written} liegt vor");
+            assert_eq!(found(&text), [("national_id".to_owned(), &*written)]);
+        }
     }
 }

@@ -65,6 +65,12 @@ fn is_serial(id: &[u8]) -> bool {
     !id.iter().any(|byte| b"ABDEIOQSU".contains(byte))
 }
 
+/// Whether this has the length, the series and the mix of letters and digits of a German serial.
+pub fn is_german_serial(id: &[u8]) -> bool {
+    let digits = id.iter().filter(|byte| byte.is_ascii_digit()).count();
+    id.len() == 9 && is_serial(id) && id[0].is_ascii_alphabetic() && (2..=7).contains(&digits)
+}
+
 /// A serial number and its check digit by ICAO 9303.
 pub fn document(id: &[u8]) -> bool {
     let values = id[..9]

@@ -32,7 +32,9 @@ impl<'t> Code<'t> {
             };
         }
         // Single digits in a row are a table's, and too many of them to try each.
-        let is_spread = length >= SHORTEST && places[SHORTEST - 1] - start >= 2 * (SHORTEST - 1);
+        let is_spread = length >= SHORTEST
+            && characters[0].is_ascii_digit()
+            && places[SHORTEST - 1] - start >= 2 * (SHORTEST - 1);
         (length >= SHORTEST && !is_spread && can_start_at(text, start)).then_some(Self {
             text,
             characters,

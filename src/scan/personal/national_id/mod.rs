@@ -37,6 +37,8 @@ pub const NINO: Kind = kind("national_id.nino", "UK National Insurance number");
 
 /// How many words may part a number from its name, where nothing else vouches for it.
 const NEAR: usize = 4;
+/// How many bytes of letters and spaces may lead up to the first digit.
+const LEADING: usize = 12;
 const ANYWHERE: usize = usize::MAX;
 
 struct Form {
@@ -174,16 +176,21 @@ pub fn at(text: &str, at: usize) -> Option<Hit<'static>> {
         FORMS.iter().find_map(|form| form.find(text, &code))
     };
     let start = letters_before(at, 8);
-    if start == at && matches!(byte_before(text, at), b' ' | b'-' | b'.') {
-        // The letters of `AB 12 34 56 C`.
-        let apart = letters_before(at - 1, 3);
-        if matches!(at - 1 - apart, 1 | 2)
-            && let Some(hit) = starting_at(apart)
-        {
-            return Some(hit);
+    // The letters of `AB 12 34 56 C` or `LMX TK4 71R 5`. Longer groups with a vowel are words.
+    let earlier = |&first: &usize| {
+        if at - first >= LEADING || !matches!(byte_before(text, first), b' ' | b'-' | b'.') {
+            return None;
         }
-    }
-    starting_at(start)
+        let apart = letters_before(first - 1, LEADING);
+        let letters = &text.as_bytes()[apart..first - 1];
+        let is_prefix = first == at && letters.len() <= 2;
+        let has_vowel = letters.iter().any(|byte| b"aeiou".contains(&(byte | 0x20)));
+        (!letters.is_empty() && (is_prefix || !has_vowel)).then_some(apart)
+    };
+    // Of several readings, the last and longest leaves no part of the id out.
+    std::iter::successors(Some(start), earlier)
+        .filter_map(starting_at)
+        .max_by_key(|hit| (hit.span.end, hit.span.len()))
 }
 
 impl Form {
@@ -196,16 +203,15 @@ impl Form {
             return None;
         }
         let (span, groups) = (code.span(id.len()), code.groups(id.len()));
-        // A template with free places would also fit a number and the word after it.
-        let has_free_places = id[0].is_ascii_alphabetic() && self.templates[0].contains('X');
+        // A template with free places would also fit a number and the word after it. A check
+        // digit or the German alphabet, which has no vowels, tells that from an id in groups.
         let is_unchecked = self.templates == UNCHECKED;
         let is_whole = matches!(
             groups[..],
             [_] | [9, 1] | [1, 7 | 8] | [4, 4 | 5, ..] | [3, 3, 3]
         );
-        if (has_free_places || is_unchecked) && !is_whole
-            || is_unchecked && groups.len() > 1 && !is_upper_case(&text[span.clone()])
-        {
+        let is_plain = is_whole && (groups.len() == 1 || is_upper_case(&text[span.clone()]));
+        if is_unchecked && !is_plain && !check::is_german_serial(id) {
             return None;
         }
         let (context, cues) = (Context::around(text, &span), &LISTS.cues);
