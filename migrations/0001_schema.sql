@@ -24,8 +24,8 @@ CREATE TYPE reason AS ENUM (
 );
 CREATE TYPE operation AS ENUM ('read', 'draft', 'publish', 'update', 'retract');
 CREATE TYPE role AS ENUM ('reviewer', 'compliance', 'admin');
-CREATE TYPE token_purpose AS ENUM ('api', 'session', 'link');
-CREATE TYPE strength AS ENUM ('delegated_token', 'token', 'link', 'password', 'oidc', 'totp', 'oidc_fresh');
+CREATE TYPE token_purpose AS ENUM ('api', 'session', 'link', 'database');
+CREATE TYPE strength AS ENUM ('delegated_token', 'token', 'database_role', 'link', 'password', 'oidc', 'totp', 'oidc_fresh');
 
 CREATE TABLE installation (
     singleton boolean PRIMARY KEY DEFAULT true CONSTRAINT one_row CHECK (singleton),
@@ -136,7 +136,7 @@ CREATE TABLE tokens (
     last_used_at timestamptz,
     revoked_at timestamptz,
     CONSTRAINT token_has_one_holder CHECK (num_nonnulls(agent_id, user_id) = 1),
-    CONSTRAINT agents_have_only_api_tokens CHECK (agent_id IS NULL OR purpose = 'api'),
+    CONSTRAINT agents_do_not_sign_in CHECK (agent_id IS NULL OR purpose IN ('api', 'database')),
     CONSTRAINT delegated_tokens_expire CHECK (delegation IS NULL OR expires_at IS NOT NULL)
 );
 CREATE INDEX tokens_of_agent ON tokens (agent_id);
@@ -286,6 +286,7 @@ CREATE INDEX drafts_to_expire ON drafts (expires_at) WHERE expires_at IS NOT NUL
 CREATE INDEX drafts_to_review ON drafts (id) WHERE state <= 'held';
 CREATE INDEX drafts_in_trouble ON drafts (id) WHERE state IN ('unknown', 'mismatch', 'failed', 'expired');
 CREATE INDEX drafts_blocked ON drafts (agent_id, finished_at) WHERE state = 'blocked';
+CREATE INDEX drafts_of_agent ON drafts (agent_id, id);
 CREATE INDEX drafts_of_post ON drafts (post) WHERE post IS NOT NULL;
 CREATE INDEX drafts_that_reply ON drafts (parent) WHERE parent IS NOT NULL AND finished_at IS NULL;
 CREATE UNIQUE INDEX one_change_of_a_post_at_a_time ON drafts (post) WHERE post IS NOT NULL AND state IN ('sending', 'unknown');
@@ -311,7 +312,9 @@ CREATE TABLE requests (
     -- Of the agent and its idempotency key or, without one, of the agent and the request.
     key_hash bytea PRIMARY KEY,
     request_hash bytea NOT NULL,
-    draft_id uuid NOT NULL
+    draft_id uuid NOT NULL,
+    -- When its caller was last left without an answer of success, unless one has followed.
+    unanswered_at timestamptz
 );
 
 CREATE TABLE decisions (
@@ -391,3 +394,27 @@ BEGIN
     RAISE EXCEPTION 'audit events are append-only';
 END $$;
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON events EXECUTE FUNCTION refuse_change();
+
+-- What the compatible doors keep.
+
+-- A file of Slack's upload flow, until a draft takes it.
+CREATE TABLE uploads (
+    id uuid PRIMARY KEY,
+    agent_id uuid NOT NULL,
+    -- Of the secret in the upload's address.
+    ticket_hash bytea NOT NULL UNIQUE,
+    length integer NOT NULL,
+    sealed_description bytea NOT NULL,
+    sealed_bytes bytea,
+    -- Set in place of the bytes, so that a repeated request finds its draft.
+    draft_id uuid,
+    expires_at timestamptz NOT NULL DEFAULT now() + interval '1 hour'
+);
+CREATE INDEX uploads_of_agent ON uploads (agent_id);
+ALTER TABLE uploads ALTER sealed_bytes SET STORAGE EXTERNAL;
+
+-- What a WordPress client is given for a post that has no id yet. It fits in 32 bits, far above any real one.
+CREATE TABLE provisional_ids (
+    number integer GENERATED ALWAYS AS IDENTITY (START WITH 1900000000) PRIMARY KEY,
+    draft_id uuid NOT NULL UNIQUE
+);

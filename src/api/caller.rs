@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use axum::extract::{FromRequestParts, Request, State};
+use axum::http::HeaderMap;
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use axum::middleware::Next;
@@ -18,22 +19,30 @@ pub async fn authenticate(
     mut request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    let header = request
-        .headers()
-        .get(AUTHORIZATION)
-        .and_then(|value| value.to_str().ok()?.split_once(' '));
-    let (_, token) = header
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .ok_or(Error::BadToken)?;
-    let caller = gateway
-        .authenticate(&token.trim().into(), Purpose::Api)
-        .await?;
+    let token = bearer(request.headers()).ok_or(Error::BadToken)?;
+    let caller = gateway.authenticate(&token.into(), Purpose::Api).await?;
     request.extensions_mut().insert(caller.clone());
     let response = next.run(request).await;
     if let Some(&Denial(code)) = response.extensions().get() {
         gateway.record_denial(&caller, code).await;
     }
     Ok(response)
+}
+
+pub fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+/// For doors whose clients send the token elsewhere.
+pub async fn agent_with(gateway: &Gateway, token: Option<&str>) -> Result<Agent, Error> {
+    match gateway
+        .authenticate(&token.ok_or(Error::BadToken)?.into(), Purpose::Api)
+        .await?
+    {
+        Principal::Agent(agent) => Ok(agent),
+        Principal::Person(_) => Err(Error::AgentsOnly),
+    }
 }
 
 /// Anyone with a valid token.

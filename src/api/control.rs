@@ -16,20 +16,20 @@ use crate::operations::control::{Admin, Subject};
 use crate::operations::recall::Recall;
 use crate::store::Selection;
 
-const SELECTION: &[Field] = &[
+pub const SELECTION: &[Field] = &[
     ("tenant", Shape::Text),
     ("agent", Shape::Text),
     ("destination", Shape::Text),
     ("operation", Shape::Text),
 ];
-const WHICH: &[Field] = &[("all", Shape::Flag), ("older_than_seconds", Shape::Count)];
-const RECALL: &[Field] = &[
+pub const WHICH: &[Field] = &[("all", Shape::Flag), ("older_than_seconds", Shape::Count)];
+pub const RECALL: &[Field] = &[
     ("agent", Shape::Text),
-    ("since", Shape::Text),
-    ("until", Shape::Text),
+    ("since", Shape::Time),
+    ("until", Shape::Time),
     ("confirm", Shape::Flag),
 ];
-const SUBJECT: &[Field] = &[
+pub const SUBJECT: &[Field] = &[
     ("agent", Shape::Text),
     ("user", Shape::Text),
     ("tenant", Shape::Text),

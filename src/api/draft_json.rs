@@ -2,6 +2,7 @@
 
 use axum::response::Response;
 use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::config::Operation;
@@ -11,7 +12,8 @@ use crate::policy::Reason;
 use crate::scan::FieldFinding;
 use crate::store::{Draft, Problem, Strength};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Draft")]
 pub struct DraftJson<'a> {
     id: DraftId,
     state: State,
@@ -28,6 +30,7 @@ pub struct DraftJson<'a> {
     tier: Option<Tier>,
     action_hash: Option<ActionHash>,
     reasons: &'a [Reason],
+    #[schemars(with = "Vec<FindingSchema>")]
     findings: &'a [FieldFinding],
     findings_total: usize,
     approvals_needed: i16,
@@ -36,14 +39,15 @@ pub struct DraftJson<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     edited_content: Option<&'a serde_json::Value>,
     attempt: i32,
-    result: Option<&'a Receipt>,
+    result: Option<ResultJson<'a>>,
     problem: Option<&'a Problem>,
     review_url: String,
     created_at: DateTime<Utc>,
     expires_at: Option<DateTime<Utc>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Decision")]
 struct DecisionJson<'a> {
     decision: &'static str,
     by: &'a str,
@@ -51,6 +55,99 @@ struct DecisionJson<'a> {
     strength: Strength,
     at: DateTime<Utc>,
     expires_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Result")]
+struct ResultJson<'a> {
+    remote_id: &'a Option<String>,
+    url: &'a Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: &'a Option<String>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    parts: &'a [String],
+}
+
+/// The fields that every finding has. The scanner is a library, and knows nothing of schemas.
+#[derive(JsonSchema)]
+#[schemars(rename = "Finding")]
+#[expect(dead_code, reason = "only its schema is used")]
+struct FindingSchema {
+    /// A JSON Pointer into `content`, or with `in_files` into `files`.
+    field: String,
+    class: String,
+    kind: String,
+    level: String,
+    /// In UTF-8 bytes.
+    start: usize,
+    end: usize,
+}
+
+/// One line of a list.
+#[derive(Serialize, JsonSchema)]
+pub struct Summary<'a> {
+    id: DraftId,
+    state: State,
+    agent: &'a str,
+    destination: &'a str,
+    channel: Option<&'a str>,
+    operation: Operation,
+    verdict: Option<Verdict>,
+    tier: Option<Tier>,
+    action_hash: Option<ActionHash>,
+    reasons: &'a [Reason],
+    created_at: DateTime<Utc>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct DraftList<'a> {
+    pub drafts: Vec<Summary<'a>>,
+    /// For `after`, if there are more.
+    pub next: Option<DraftId>,
+}
+
+pub fn summary(draft: &Draft) -> Summary<'_> {
+    let Draft {
+        id,
+        state,
+        operation,
+        tier,
+        action_hash,
+        created_at,
+        ..
+    } = *draft;
+    Summary {
+        id,
+        state,
+        agent: &draft.agent,
+        destination: &draft.destination,
+        channel: draft.channel.as_deref(),
+        operation,
+        verdict: draft.verdict(),
+        tier,
+        action_hash,
+        reasons: &draft.reasons,
+        created_at,
+    }
+}
+
+/// The stable error for a draft that is not delivered, on the doors that speak another service's language.
+pub fn outcome_code(draft: &Draft) -> &'static str {
+    match draft.state {
+        State::Held => "pubgate_held",
+        State::Blocked => "pubgate_blocked",
+        State::Received | State::Cleared | State::Sending => "pubgate_pending",
+        State::Unknown => "pubgate_unknown",
+        State::Rejected => "pubgate_rejected",
+        State::Mismatch => "pubgate_mismatch",
+        State::Shadowed => "pubgate_shadowed",
+        State::Verified
+        | State::Accepted
+        | State::Failed
+        | State::Expired
+        | State::Cancelled
+        | State::Retracted => "pubgate_not_sent",
+    }
 }
 
 pub fn render(gateway: &Gateway, draft: &Draft, joined: Option<bool>) -> Response {
@@ -90,7 +187,20 @@ pub fn view<'a>(gateway: &Gateway, draft: &'a Draft, joined: Option<bool>) -> Dr
         decisions: decisions.collect(),
         edited_content: draft.edited_content.as_ref(),
         attempt: draft.attempts,
-        result: draft.report.receipt.as_ref(),
+        result: draft.report.receipt.as_ref().map(
+            |Receipt {
+                 remote_id,
+                 url,
+                 version,
+                 parts,
+                 ..
+             }| ResultJson {
+                remote_id,
+                url,
+                version,
+                parts,
+            },
+        ),
         problem: draft.report.problem.as_ref(),
         review_url: gateway.review_url(draft.id),
         created_at: draft.created_at,

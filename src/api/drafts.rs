@@ -1,27 +1,88 @@
 //! `/v1/drafts` and `/v1/dry-runs`.
 
-use axum::extract::State;
+use axum::extract::{RawQuery, State};
 use axum::http::StatusCode;
 use axum::http::header::LOCATION;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 use super::caller::{Caller, CallingAgent, CallingPerson};
-use super::draft_json::render;
-use super::extract::{Body, Id, IdempotencyKey, Wait};
+use super::draft_json::{DraftList, render, summary};
+use super::extract::{Body, Id, IdempotencyKey, Wait, form_of};
 use super::{Problem, Shared};
 use crate::draft::fields::{self, Field, Shape};
 use crate::draft::{DraftId, Invalid, Submission};
 use crate::operations::{Choice, Gateway, Submitted, Until};
-use crate::store::Person;
+use crate::store::{Filter, Person};
 
-const DECISION: &[Field] = &[
+pub const DECISION: &[Field] = &[
     ("action_hash", Shape::Text),
     ("comment", Shape::Text),
     ("totp", Shape::Text),
-    ("expires_at", Shape::Text),
+    ("expires_at", Shape::Time),
 ];
-const SETTLEMENT: &[Field] = &[("attempt", Shape::Count), ("arrived", Shape::Flag)];
+pub const SETTLEMENT: &[Field] = &[("attempt", Shape::Count), ("arrived", Shape::Flag)];
+
+pub const FILTER: &[Field] = &[
+    ("state", Shape::Text),
+    ("destination", Shape::Text),
+    ("agent", Shape::Text),
+    ("since", Shape::Time),
+    ("until", Shape::Time),
+    ("after", Shape::Text),
+    ("limit", Shape::Text),
+];
+const LONGEST_PAGE: u16 = 200;
+
+pub async fn list(
+    State(gateway): Shared,
+    Caller(caller): Caller,
+    RawQuery(query): RawQuery,
+) -> Result<Response, Problem> {
+    let query: Value = form_of(query.unwrap_or_default().as_bytes())?
+        .into_iter()
+        .collect();
+    fields::check(&query, "", FILTER)?;
+    let (text, invalid) = (
+        |name: &str| query[name].as_str(),
+        |message: String| Invalid::new("invalid_query", message),
+    );
+    let states = text("state")
+        .into_iter()
+        .flat_map(|states| states.split(','))
+        .map(str::parse)
+        .collect::<Result<_, _>>();
+    let filter = Filter {
+        states: states.map_err(|_| {
+            invalid(format!(
+                "`state` takes, with commas between them: {}.",
+                <crate::draft::State as strum::VariantNames>::VARIANTS.join(", ")
+            ))
+        })?,
+        destination: text("destination").map(str::to_owned),
+        agent: text("agent").map(str::to_owned),
+        since: fields::time(&query, "since")?,
+        until: fields::time(&query, "until")?,
+        after: text("after")
+            .map(|id| id.parse().map(DraftId))
+            .transpose()
+            .map_err(|_| invalid("`after` is the `next` of the page before.".into()))?,
+    };
+    let limit = text("limit")
+        .map_or(Some(50), |limit| limit.parse().ok())
+        .filter(|limit| (1..=LONGEST_PAGE).contains(limit));
+    let (drafts, has_more) = gateway
+        .drafts(
+            (&caller).into(),
+            &filter,
+            limit.ok_or_else(|| invalid(format!("`limit` takes 1 to {LONGEST_PAGE}.")))?,
+        )
+        .await?;
+    Ok(super::json(&DraftList {
+        drafts: drafts.iter().map(summary).collect(),
+        next: drafts.last().filter(|_| has_more).map(|last| last.id),
+    }))
+}
 
 pub async fn submit(
     State(gateway): Shared,

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use axum::extract::{FromRequest, FromRequestParts, Path, Request};
-use axum::http::StatusCode;
+use axum::body::Bytes;
+use axum::extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Multipart, Path, Request};
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -90,40 +91,76 @@ impl<S: Sync> FromRequest<S> for Body {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        let too_large = || {
-            Invalid::new(
-                Invalid::TOO_LARGE,
-                "The request is too large. A draft takes up to 2 MB of text, and 25 MB of files.",
-            )
-        };
-        if axum::body::HttpBody::size_hint(request.body()).lower() > MAX_REQUEST_BYTES as u64 {
-            return Err(too_large().into());
-        }
-        let bytes = tokio::time::timeout(
-            BODY_TIMEOUT,
-            axum::body::to_bytes(request.into_body(), MAX_REQUEST_BYTES),
-        )
-        .await
-        .map_err(|_| {
-            Problem::new(
-                StatusCode::REQUEST_TIMEOUT,
-                "too_slow",
-                "The body did not arrive in time. Send it again.",
-            )
-        })?
-        .map_err(|_| too_large())?;
-        // PowerShell and Notepad put a byte-order mark in front.
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        // These errors give a position, and never the text there.
-        serde_json::from_slice(json)
-            .map(Self)
-            .map_err(|error| match error.to_string() {
-                cause if cause.starts_with("recursion limit") => Submission::too_deep().into(),
-                cause => Invalid::new(
-                    "invalid_json",
-                    format!("The body is not valid JSON in UTF-8: {cause}."),
-                )
-                .into(),
-            })
+        Ok(Self(json_of(
+            &bytes_of(request.into_body(), MAX_REQUEST_BYTES).await?,
+        )?))
     }
+}
+
+pub async fn bytes_of(body: axum::body::Body, limit: usize) -> Result<Bytes, Problem> {
+    let too_large = || {
+        Invalid::new(
+            Invalid::TOO_LARGE,
+            format!(
+                "The request is larger than {limit} bytes. A draft takes up to 2 MB of text, and 25 MB of files."
+            ),
+        )
+    };
+    if axum::body::HttpBody::size_hint(&body).lower() > limit as u64 {
+        return Err(too_large().into());
+    }
+    let too_slow = |_| {
+        Problem::new(
+            StatusCode::REQUEST_TIMEOUT,
+            "too_slow",
+            "The body did not arrive in time. Send it again.",
+        )
+    };
+    Ok(
+        tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, limit))
+            .await
+            .map_err(too_slow)?
+            .map_err(|_| too_large())?,
+    )
+}
+
+/// Read under our limits of size and time, in place of the extractor's own.
+pub async fn multipart_of(
+    headers: &HeaderMap,
+    body: axum::body::Body,
+    limit: usize,
+) -> Result<Multipart, Problem> {
+    let mut request = Request::new(bytes_of(body, limit).await?.into());
+    request.headers_mut().clone_from(headers);
+    DefaultBodyLimit::disable().apply(&mut request);
+    Ok(Multipart::from_request(request, &())
+        .await
+        .map_err(multipart_error)?)
+}
+
+/// The parser's own message could repeat the input.
+pub fn multipart_error<Error>(_: Error) -> Invalid {
+    Invalid::new("invalid_value", "The body is not a valid multipart form.")
+}
+
+/// These errors give a position, and never the text there.
+pub fn json_of(bytes: &[u8]) -> Result<Value, Invalid> {
+    // PowerShell and Notepad put a byte-order mark in front.
+    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).map_err(
+        |error| match error.to_string() {
+            cause if cause.starts_with("recursion limit") => Submission::too_deep(),
+            cause => Invalid::new(
+                "invalid_json",
+                format!("The body is not valid JSON in UTF-8: {cause}."),
+            ),
+        },
+    )
+}
+
+pub fn form_of(encoded: &[u8]) -> Result<Vec<(String, String)>, Invalid> {
+    // The parser would put a replacement character for each byte that it cannot read.
+    percent_encoding::percent_decode(encoded)
+        .decode_utf8()
+        .map_err(|_| Invalid::new("invalid_value", "The form or query is not in UTF-8."))?;
+    Ok(url::form_urlencoded::parse(encoded).into_owned().collect())
 }

@@ -18,7 +18,7 @@ use crate::operations::Narrowing;
 use crate::operations::control::{Admin, Subject};
 use crate::store::Principal;
 
-const NARROWING: &[Field] = &[
+pub const NARROWING: &[Field] = &[
     ("expires_in", Shape::Count),
     ("scopes", Shape::Objects),
     ("budget", Shape::Object),

@@ -1,4 +1,4 @@
-//! The native HTTP API. A handler parses, calls one operation and renders.
+//! The HTTP doors: the native API, and those that speak another service's language. A handler parses, calls one operation and renders.
 
 mod caller;
 mod control;
@@ -6,19 +6,24 @@ mod draft_json;
 mod drafts;
 mod extract;
 mod identity;
+mod openapi;
 mod posts;
 mod problem;
+mod routes;
 pub mod server;
+mod slack;
+mod wordpress;
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::State;
-use axum::http::StatusCode;
-use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, HOST};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Response};
-use axum::routing::{any, delete, get, post};
+use axum::routing::{any, get};
 
 use crate::operations::Gateway;
 use problem::Problem;
@@ -26,34 +31,16 @@ use problem::Problem;
 type Shared = State<Arc<Gateway>>;
 
 pub fn router(gateway: &Arc<Gateway>) -> Router<Arc<Gateway>> {
-    Router::new()
-        .route("/v1/drafts", post(drafts::submit))
-        .route("/v1/drafts/{id}", get(drafts::read))
-        .route("/v1/drafts/{id}/approve", post(drafts::approve))
-        .route("/v1/drafts/{id}/reject", post(drafts::reject))
-        .route("/v1/drafts/{id}/revise", post(drafts::revise))
-        .route("/v1/drafts/{id}/reopen", post(drafts::reopen))
-        .route("/v1/drafts/{id}/cancel", post(drafts::cancel))
-        .route("/v1/drafts/{id}/retract", post(drafts::retract))
-        .route("/v1/drafts/{id}/settle", post(drafts::settle))
-        .route("/v1/dry-runs", post(drafts::dry_run))
-        .route(
-            "/v1/destinations/{name}/posts/{remote_id}",
-            get(posts::read),
-        )
-        .route("/v1/me", get(identity::me))
-        .route("/v1/tokens", post(identity::delegate))
-        .route("/v1/tokens/{id}", delete(identity::revoke_token))
-        .route("/v1/stops", get(control::stops))
-        .route("/v1/stop", post(control::stop))
-        .route("/v1/resume", post(control::resume))
-        .route("/v1/cancel", post(control::cancel))
-        .route("/v1/retractions", post(control::recall))
-        .route("/v1/revoke", post(control::revoke))
+    routes::all()
+        .into_iter()
+        .fold(Router::new(), |router, route| {
+            router.route(route.path, route.handler)
+        })
         .route_layer(from_fn_with_state(
             Arc::clone(gateway),
             caller::authenticate,
         ))
+        .route("/openapi.json", get(async || json(&openapi::document())))
         .route(
             "/v1/{*rest}",
             any(async || {
@@ -71,6 +58,8 @@ pub fn router(gateway: &Arc<Gateway>) -> Router<Arc<Gateway>> {
                 "This route takes another method; see the Allow header.",
             )
         })
+        .merge(slack::router())
+        .merge(wordpress::router())
 }
 
 fn json(value: &impl serde::Serialize) -> Response {
@@ -85,6 +74,22 @@ fn json(value: &impl serde::Serialize) -> Response {
         body,
     )
         .into_response()
+}
+
+/// Where this client reaches the gateway. Agents often take another way to it than people do.
+fn origin(gateway: &Gateway, headers: &HeaderMap) -> String {
+    let host = headers
+        .get(HOST)
+        .and_then(|host| host.to_str().ok()?.parse::<Authority>().ok());
+    let is_behind_proxy = ["forwarded", "x-forwarded-for", "x-forwarded-proto"]
+        .iter()
+        .any(|name| headers.contains_key(*name));
+    match host
+        .filter(|host| !is_behind_proxy && !gateway.public_url.ends_with(&format!("//{host}")))
+    {
+        Some(host) => format!("http://{host}"),
+        None => gateway.public_url.clone(),
+    }
 }
 
 /// Served by every node, whichever parts it runs.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
@@ -12,9 +12,9 @@ use crate::operations::Error;
 use crate::store::StoreError;
 
 pub struct Problem {
-    status: StatusCode,
-    code: &'static str,
-    detail: String,
+    pub status: StatusCode,
+    pub code: &'static str,
+    pub detail: String,
     retry_after: Option<Duration>,
     is_denial: bool,
 }
@@ -28,6 +28,12 @@ impl Problem {
             retry_after: None,
             is_denial: false,
         }
+    }
+
+    /// Set if the same request is worth sending again.
+    pub fn retry_header(&self) -> Option<(HeaderName, HeaderValue)> {
+        self.retry_after
+            .map(|wait| (RETRY_AFTER, wait.as_secs().into()))
     }
 
     fn internal(error: &StoreError) -> Self {
@@ -66,8 +72,8 @@ impl From<Error> for Problem {
             }
             Invalid(_) => StatusCode::BAD_REQUEST,
             BadToken => StatusCode::UNAUTHORIZED,
-            AgentsOnly | ReviewersOnly | AdminsOnly | OtherReviewers | OutOfScope | Stopped
-            | TotpRequired | TotpWrong => StatusCode::FORBIDDEN,
+            AgentsOnly | ReviewersOnly | AdminsOnly | OtherReviewers | OutOfScope
+            | QueryBlocked(_) | Stopped | TotpRequired | TotpWrong => StatusCode::FORBIDDEN,
             UnknownDestination { .. }
             | UnknownDraft
             | UnknownName(_)
@@ -98,12 +104,13 @@ pub struct Denial(pub &'static str);
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
+        let retry_header = self.retry_header();
         let Self {
             status,
             code,
             detail,
-            retry_after,
             is_denial,
+            ..
         } = self;
         let document = json!({"type": "about:blank", "title": status.canonical_reason(), "status": status.as_u16(), "code": code, "detail": detail});
         let mut response = (
@@ -112,11 +119,7 @@ impl IntoResponse for Problem {
             format!("{document}\n"),
         )
             .into_response();
-        if let Some(wait) = retry_after {
-            response
-                .headers_mut()
-                .insert(RETRY_AFTER, wait.as_secs().into());
-        }
+        response.headers_mut().extend(retry_header);
         if is_denial {
             response.extensions_mut().insert(Denial(code));
         }

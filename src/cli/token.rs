@@ -23,6 +23,11 @@ pub enum Token {
         #[command(flatten)]
         expiry: Expiry,
     },
+    /// Let a revoked agent in through its database role again
+    DatabaseRole {
+        #[arg(long, value_name = "NAME")]
+        agent: String,
+    },
     /// List the tokens in force, with their last use
     List,
     /// Print a new token in place of an old one, whose drafts carry on. For a leaked token, use `pubgate revoke --token`
@@ -54,6 +59,10 @@ impl Token {
     pub fn run(self, site: &Site) -> anyhow::Result<()> {
         let token = match self {
             Self::List => return list(site),
+            Self::DatabaseRole { agent } => {
+                return site
+                    .with_store(async |store| tokens::reopen_database_role(store, &agent).await);
+            }
             Self::Create {
                 agent: Some(agent),
                 expiry,

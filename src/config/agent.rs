@@ -18,6 +18,8 @@ pub struct AgentConfig {
     pub owner: Option<String>,
     /// Of its model or prompt. An approval holds for one version.
     pub version: Option<String>,
+    /// The Postgres role through which it may submit drafts.
+    pub database_role: Option<String>,
     /// Short for scopes with every channel and operation.
     #[serde(default)]
     destinations: Vec<String>,
@@ -127,6 +129,7 @@ impl Scope {
 }
 
 #[derive(
+    schemars::JsonSchema,
     Debug,
     Clone,
     Copy,

@@ -217,6 +217,17 @@ impl Config {
                 .validate(&self.destinations)
                 .with_context(|| format!("agents.{name}"))?;
         }
+        let mut roles = std::collections::BTreeSet::new();
+        for role in self
+            .agents
+            .values()
+            .filter_map(|agent| agent.database_role.as_ref())
+        {
+            ensure!(
+                !role.is_empty() && roles.insert(role),
+                "each agent's database_role must be a role of its own, and `{role}` is not"
+            );
+        }
         for (name, destination) in &self.destinations {
             ensure!(
                 destination

@@ -187,6 +187,7 @@ impl Destination {
         }: &Action,
     ) -> Result<Placement<'_>, Invalid> {
         let Some(change) = change else {
+            self.kind.check_new(content, files)?;
             return Ok(self.placement(self.kind.place(content, files)?));
         };
         let was_visible = change.live().is_none_or(|live| {

@@ -164,6 +164,7 @@ fn compare(editor: &dyn Editor, change: &Change, sent: &Value, now: Option<&Live
         url: now.and_then(|now| now.url.clone()),
         version: now.map(Live::version),
         parts: Vec::new(),
+        answer: now.and_then(|now| now.answer.clone().map(Box::new)),
     };
     let difference = match (change.wish, now) {
         (Wish::Update, Some(now)) => editor.difference(sent, &now.content),

@@ -115,6 +115,7 @@ impl Editor for Folder {
             bytes => Ok(serde_json::from_slice(&bytes?).ok().map(|content| Live {
                 content,
                 url: receipt(file).url,
+                answer: None,
             })),
         };
         self.with_file(name, Bytes::new(), read).await

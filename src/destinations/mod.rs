@@ -27,9 +27,9 @@ use delivery::{Delivery, Progress};
 pub use destination::{Destination, Placement};
 use editing::Editor;
 
-type Reader = fn(&DestinationConfig) -> anyhow::Result<Box<dyn Kind>>;
+type Parser = fn(&DestinationConfig) -> anyhow::Result<Box<dyn Kind>>;
 
-const KINDS: &[(&str, Reader)] = &[
+const KINDS: &[(&str, Parser)] = &[
     ("folder", read::<folder::Settings>),
     ("slack", read::<slack::Settings>),
     ("slack-webhook", read::<slack_webhook::Settings>),
@@ -46,6 +46,11 @@ fn read<K: Kind + DeserializeOwned + 'static>(
 trait Kind: Send + Sync {
     /// Checks that this kind can send `content`, and says where it would appear.
     fn place(&self, content: &Value, files: &[File]) -> Result<Place<'_>, Invalid>;
+
+    /// What only a new post needs.
+    fn check_new(&self, _content: &Value, _files: &[File]) -> Result<(), Invalid> {
+        Ok(())
+    }
 
     /// `None` if its posts cannot be changed or removed.
     fn changes(&self) -> Option<&dyn Changes> {
@@ -123,6 +128,23 @@ pub struct Rendered {
     /// The field of the content that it was made from.
     pub source: &'static str,
     pub text: String,
+}
+
+/// Whose eyes a read has.
+#[derive(Clone, Copy)]
+pub enum Reader<'a> {
+    Visitor,
+    /// The account's, for the posts with these ids only.
+    AuthorOf(&'a [String]),
+    Account,
+}
+
+/// The destination's answer to a read.
+pub struct Page {
+    pub status: u16,
+    pub body: Value,
+    /// How many items and pages there are.
+    pub totals: Option<(u64, u64)>,
 }
 
 /// One line of `pubgate doctor`.
@@ -206,6 +228,17 @@ pub trait Adapter: Send + Sync {
         _delivery: &Delivery<'_>,
         _progress: &dyn Progress,
     ) -> Result<Option<(Value, Vec<String>)>, Outcome> {
+        Ok(None)
+    }
+
+    /// Reads a collection, or one item of it. `None` if it has no such collection.
+    async fn browse(
+        &self,
+        _collection: &str,
+        _id: Option<u64>,
+        _query: Vec<(String, String)>,
+        _reader: Reader<'_>,
+    ) -> Result<Option<Page>, Outcome> {
         Ok(None)
     }
 

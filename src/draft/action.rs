@@ -48,6 +48,7 @@ impl Action {
                     change.wish,
                     &change.remote_id,
                     &change.parts,
+                    change.for_good,
                     change.live().map(|live| live.version()),
                 )
             }),
@@ -84,9 +85,13 @@ impl Action {
 }
 
 /// Names exactly one action. Approvals and audit events refer to it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, sqlx::Type)]
+#[derive(schemars::JsonSchema, Debug, Clone, Copy, PartialEq, Eq, Serialize, sqlx::Type)]
 #[sqlx(transparent)]
-pub struct ActionHash(#[serde(with = "hex")] [u8; 32]);
+pub struct ActionHash(
+    #[serde(with = "hex")]
+    #[schemars(with = "String")]
+    [u8; 32],
+);
 
 impl std::fmt::Display for ActionHash {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

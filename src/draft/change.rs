@@ -13,7 +13,7 @@ pub struct Change {
     pub remote_id: String,
     /// The version that the post must have when the gateway first looks at it.
     pub version: Option<String>,
-    /// For a removal: past the trash, because a request that would bring it back may still be running.
+    /// For a removal: past the trash, on request, or because a request that would bring it back may still be running.
     pub for_good: bool,
     /// What else is to go: further messages and files that were sent with the post.
     pub parts: Vec<String>,
@@ -49,6 +49,9 @@ pub struct Live {
     /// In the form that a draft's content has.
     pub content: Value,
     pub url: Option<String>,
+    /// In the destination's own words. It goes into a receipt, and not into a draft.
+    #[serde(skip)]
+    pub answer: Option<Value>,
 }
 
 impl Change {

@@ -2,7 +2,7 @@
 //! because input that is refused has not been scanned.
 
 use chrono::{DateTime, SubsecRound, Utc};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// Input that is refused before anything is stored.
 #[derive(Debug, thiserror::Error)]
@@ -30,6 +30,8 @@ impl Invalid {
 #[derive(Clone, Copy)]
 pub enum Shape {
     Text,
+    /// Text, which [`time`] reads.
+    Time,
     Flag,
     Id,
     Count,
@@ -50,7 +52,7 @@ impl Shape {
                 .is_some_and(|items| items.iter().all(|item| shape.fits(item)))
         };
         match self {
-            Self::Text => value.is_string(),
+            Self::Text | Self::Time => value.is_string(),
             Self::Flag => value.is_boolean(),
             Self::Id | Self::Count => value.is_u64(),
             Self::Object => value.is_object(),
@@ -66,9 +68,24 @@ impl Shape {
         }
     }
 
+    pub fn json_schema(self) -> Value {
+        match self {
+            Self::Text => json!({"type": "string"}),
+            Self::Time => json!({"type": "string", "format": "date-time"}),
+            Self::Flag => json!({"type": "boolean"}),
+            Self::Id | Self::Count => json!({"type": "integer", "minimum": 0}),
+            Self::Object => json!({"type": "object"}),
+            Self::Texts => json!({"type": "array", "items": {"type": "string"}}),
+            Self::Terms => json!({"type": "array", "items": {"type": ["integer", "string"]}}),
+            Self::Objects => json!({"type": "array", "items": {"type": "object"}}),
+            Self::Any => json!({}),
+            Self::OneOf(words) => json!({"type": "string", "enum": words}),
+        }
+    }
+
     fn in_words(self) -> String {
         match self {
-            Self::Text => "a string".into(),
+            Self::Text | Self::Time => "a string".into(),
             Self::Flag => "true or false".into(),
             Self::Id => "a numeric id".into(),
             Self::Count => "a whole number".into(),

@@ -12,15 +12,15 @@ use super::image;
 
 /// For all of a draft's files together.
 pub const MAX_FILE_BYTES: usize = 25 << 20;
-const MAX_FILES: usize = 10;
 const MAX_NAME_BYTES: usize = 200;
-const MAX_ALT_BYTES: usize = 1000;
+const MAX_LABEL_BYTES: usize = 2000;
 
-const FIELDS: &[Field] = &[
+pub const FIELDS: &[Field] = &[
     ("name", Shape::Text),
     ("base64", Shape::Text),
     ("text", Shape::Text),
     ("alt", Shape::Text),
+    ("title", Shape::Text),
 ];
 /// Types whose bytes are all that a reader gets. SVG, RTF and mail are text too, but carry pictures and attachments.
 const TEXT: &str = "txt text md markdown rst adoc csv tsv json jsonl ndjson xml yaml yml toml ini conf cfg env properties log \
@@ -36,11 +36,15 @@ const IMAGES: [(&str, &str); 4] = [
 pub struct File {
     pub name: String,
     pub alt: Option<String>,
+    pub title: Option<String>,
+    /// This and the description come only from an upload to WordPress.
+    pub caption: Option<String>,
+    pub description: Option<String>,
     pub nature: Nature,
     pub size: usize,
     /// Puts the bytes under the action hash.
     #[serde(with = "hex")]
-    digest: [u8; 32],
+    pub digest: [u8; 32],
     /// Stored apart from the action, and empty until they are loaded.
     #[serde(skip)]
     pub bytes: Bytes,
@@ -58,51 +62,69 @@ pub enum Nature {
 }
 
 impl File {
+    pub const MOST: usize = 10;
+
     pub fn all_from_json(files: &Value) -> Result<Vec<Self>, Invalid> {
-        let files = files.as_array().map_or(&[][..], Vec::as_slice);
-        if files.len() > MAX_FILES {
-            return Err(Invalid::new(
-                Invalid::TOO_LARGE,
-                format!("A draft takes up to {MAX_FILES} files."),
-            ));
-        }
-        let (mut all, mut room) = (Vec::<Self>::new(), MAX_FILE_BYTES);
-        for file in files {
-            let file = Self::from_json(file, &mut room)?;
-            if all.iter().any(|other| other.name == file.name) {
-                return Err(Invalid::new(
-                    "invalid_value",
-                    "Two files have the same name. Rename one.",
-                ));
-            }
-            all.push(file);
-        }
-        Ok(all)
+        files
+            .as_array()
+            .into_iter()
+            .flatten()
+            .take(Self::MOST + 1)
+            .map(Self::from_json)
+            .collect()
     }
 
-    fn from_json(file: &Value, room: &mut usize) -> Result<Self, Invalid> {
-        let invalid = |message: &str| Invalid::new("invalid_value", message);
-        fields::check(file, "files[].", FIELDS)?;
-        let (name, alt) = (
-            file["name"]
-                .as_str()
-                .ok_or_else(|| Invalid::missing("files[].name"))?,
-            file["alt"].as_str(),
-        );
+    /// The limits for all of a draft's files.
+    pub(super) fn check_all(files: &[Self]) -> Result<(), Invalid> {
+        let is_too_long = |text: &Option<String>| {
+            text.as_ref()
+                .is_some_and(|text| text.len() > MAX_LABEL_BYTES || text.contains('\0'))
+        };
+        if files.len() > Self::MOST
+            || files.iter().map(|file| file.size).sum::<usize>() > MAX_FILE_BYTES
+        {
+            Err(too_large())
+        } else if (1..files.len()).any(|index| {
+            files[..index]
+                .iter()
+                .any(|other| other.name == files[index].name)
+        }) {
+            Err(invalid("Two files have the same name. Rename one."))
+        } else if files
+            .iter()
+            .flat_map(|file| [&file.alt, &file.title, &file.caption, &file.description])
+            .any(is_too_long)
+        {
+            Err(invalid(
+                "A file's `alt` and `title` take up to 2000 bytes of text.",
+            ))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// What can be checked before the bytes are there.
+    pub fn check_plan(name: &str, length: u64) -> Result<(), Invalid> {
         // The name goes into a header and a path, and a reviewer must see it as it is.
         let is_plain = |c: char| {
             c.is_alphanumeric()
                 || " -_.,+()@=".contains(c)
                 || unicode_normalization::char::is_combining_mark(c)
         };
-        if !(1..=MAX_NAME_BYTES).contains(&name.len()) || !name.chars().all(is_plain) {
-            return Err(invalid(
-                "A file's `name` takes up to 200 bytes of letters, digits, spaces and -_.,+()@=, and no folder.",
-            ));
+        match length {
+            _ if !(1..=MAX_NAME_BYTES).contains(&name.len()) || !name.chars().all(is_plain) => {
+                Err(invalid(
+                    "A file's name takes up to 200 bytes of letters, digits, spaces and -_.,+()@=, and no folder.",
+                ))
+            }
+            0 => Err(invalid("A file is empty. Leave it out.")),
+            _ if length > MAX_FILE_BYTES as u64 => Err(too_large()),
+            _ => Ok(()),
         }
-        if alt.is_some_and(|alt| alt.len() > MAX_ALT_BYTES || alt.contains('\0')) {
-            return Err(invalid("A file's `alt` takes up to 1000 bytes of text."));
-        }
+    }
+
+    fn from_json(file: &Value) -> Result<Self, Invalid> {
+        fields::check(file, "files[].", FIELDS)?;
         let bytes = match (file["base64"].as_str(), file["text"].as_str()) {
             (None, Some(text)) => text.as_bytes().to_vec(),
             // The `base64` command breaks its lines.
@@ -111,23 +133,34 @@ impl File {
                 .map_err(|_| invalid("A file's `base64` is not standard base64 with padding."))?,
             _ => return Err(invalid("A file takes either `base64` or `text`.")),
         };
-        if bytes.is_empty() {
-            return Err(invalid("A file is empty. Leave it out."));
-        }
-        *room = room.checked_sub(bytes.len()).ok_or_else(|| {
-            Invalid::new(
-                Invalid::TOO_LARGE,
-                "A draft's files take up to 25 MB together.",
-            )
-        })?;
+        let [alt, title] = ["alt", "title"].map(|field| file[field].as_str().map(str::to_owned));
+        Self::new(
+            file["name"]
+                .as_str()
+                .ok_or_else(|| Invalid::missing("files[].name"))?,
+            alt,
+            title,
+            bytes.into(),
+        )
+    }
 
+    pub fn new(
+        name: &str,
+        alt: Option<String>,
+        title: Option<String>,
+        bytes: Bytes,
+    ) -> Result<Self, Invalid> {
+        Self::check_plan(name, bytes.len() as u64)?;
         let mut file = Self {
             name: name.to_owned(),
-            alt: alt.map(str::to_owned),
+            alt,
+            title,
+            caption: None,
+            description: None,
             nature: Nature::Other,
             size: 0,
             digest: [0; 32],
-            bytes: bytes.into(),
+            bytes,
         };
         if let Some(media_type) = file.image_type() {
             let clean = image::without_metadata(file.bytes.clone(), media_type);
@@ -182,6 +215,20 @@ impl File {
     }
 }
 
+fn invalid(message: &str) -> Invalid {
+    Invalid::new("invalid_value", message)
+}
+
+fn too_large() -> Invalid {
+    Invalid::new(
+        Invalid::TOO_LARGE,
+        format!(
+            "A draft takes up to {} files, of 25 MB together.",
+            File::MOST
+        ),
+    )
+}
+
 fn is_text_type(extension: &str) -> bool {
-    TEXT.split_whitespace().any(|known| known == extension)
+    extension.is_empty() || TEXT.split_whitespace().any(|known| known == extension)
 }

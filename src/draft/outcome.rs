@@ -17,6 +17,9 @@ pub struct Receipt {
     /// The ids of further messages and files that belong to it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parts: Vec<String>,
+    /// The post in the destination's own words, for clients that expect those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Box<serde_json::Value>>,
 }
 
 /// `code` is pubgate's own and may be logged. `detail` can quote the destination, so it is content.

@@ -3,7 +3,19 @@
 use serde::Serialize;
 use strum::Display;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, strum::EnumString, sqlx::Type)]
+#[derive(
+    schemars::JsonSchema,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Display,
+    strum::EnumString,
+    strum::VariantNames,
+    sqlx::Type,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[sqlx(type_name = "state", rename_all = "snake_case")]
@@ -41,7 +53,9 @@ impl State {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, sqlx::Type)]
+#[derive(
+    schemars::JsonSchema, Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, sqlx::Type,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[sqlx(type_name = "verdict", rename_all = "snake_case")]
@@ -52,7 +66,19 @@ pub enum Verdict {
 }
 
 /// How much is at stake. R0 (reading) and R1 (dry runs) publish nothing, so no draft has them.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Display, sqlx::Type)]
+#[derive(
+    schemars::JsonSchema,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Display,
+    sqlx::Type,
+)]
 #[sqlx(type_name = "tier")]
 pub enum Tier {
     R2,

@@ -18,13 +18,13 @@ const MAX_PATH_BYTES: usize = 1024;
 const MAX_LABELS: usize = 16;
 const MAX_LABEL_BYTES: usize = 128;
 
-/// A revision takes the second to the sixth.
-const FIELDS: &[Field] = &[
+pub const REVISION_FIELDS: &[Field] = FIELDS.split_at(6).0.split_at(1).1;
+pub const FIELDS: &[Field] = &[
     ("destination", Shape::Text),
     ("content", Shape::Object),
     ("labels", Shape::Texts),
-    ("publish_at", Shape::Text),
-    ("expires_at", Shape::Text),
+    ("publish_at", Shape::Time),
+    ("expires_at", Shape::Time),
     ("files", Shape::Objects),
     ("reply_to", Shape::Text),
     ("callback_url", Shape::Text),
@@ -83,17 +83,21 @@ impl Submission {
         })
     }
 
-    /// `earlier` with the fields of `request` in place of its own.
+    /// `action` with the fields of `request` in place of its own.
     pub fn revising(
         destination: String,
-        earlier: Action,
+        mut action: Action,
         mut request: Value,
     ) -> Result<Self, Invalid> {
-        fields::check(&request, "", &FIELDS[1..6])?;
-        let mut action = earlier.afresh();
-        action.content = Some(request["content"].take())
-            .filter(Value::is_object)
-            .ok_or_else(|| Invalid::missing("content"))?;
+        fields::check(&request, "", REVISION_FIELDS)?;
+        if REVISION_FIELDS
+            .iter()
+            .all(|(name, _)| request[name].is_null())
+        {
+            return Err(Invalid::missing("content"));
+        } else if request["content"].is_object() {
+            action.content = request["content"].take();
+        }
         if !request["labels"].is_null() {
             action.labels = labels(&request["labels"])?;
         }
@@ -115,6 +119,7 @@ impl Submission {
                 "`expires_at` must be later than `publish_at`.",
             ));
         }
+        File::check_all(&action.files)?;
         let mut tally = Tally::default();
         tally.add(&action.content, 1, 0)?;
         let bytes = tally.text_bytes

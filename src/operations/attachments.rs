@@ -16,7 +16,7 @@ pub fn readable(files: &[File]) -> Value {
     };
     files
         .iter()
-        .map(|file| json!({"name": file.name, "alt": file.alt, "text": text(file)}))
+        .map(|file| json!({"name": file.name, "title": file.title, "alt": file.alt, "caption": file.caption, "description": file.description, "text": text(file)}))
         .collect()
 }
 

@@ -12,7 +12,6 @@ use crate::config::{Audience, Operation};
 use crate::destinations::Destination;
 use crate::draft::{Live, Outcome, Submission};
 use crate::policy::Judgement;
-use crate::scan::{Class, redact_json};
 use crate::store::{Account, Agent, Amounts, Measure, StoreError, Switch};
 
 /// By measure, what is left of the tightest budget.
@@ -187,20 +186,35 @@ impl Gateway {
                 json!({"destination": name}),
             )
             .await?;
-        let mut secrets = self
-            .rulebook()
-            .scanners
-            .of(&agent.tenant)
-            .scan_json(&live.content);
-        secrets.retain(|found| found.finding.class == Class::Secret && !found.allowed);
         let version = live.version();
         Ok((
             Live {
-                content: redact_json(&live.content, &secrets).0,
+                content: self.json_without_secrets(&agent.tenant, &live.content),
                 ..live
             },
             version,
         ))
+    }
+
+    pub fn kind_of(&self, agent: &Agent, destination: &str) -> Result<&str, Error> {
+        self.granted(agent, destination)
+            .map(|_| self.config.destinations[destination].kind.as_str())
+    }
+
+    /// Those that the agent may publish to. A kind without channels has one without a name.
+    pub fn channels_of(&self, agent: &Agent, destination: &str) -> Vec<Option<&str>> {
+        let channels = self
+            .destinations
+            .get(destination)
+            .into_iter()
+            .flat_map(Destination::audiences)
+            .map(|(channel, _)| channel);
+        channels
+            .filter(|&channel| {
+                self.access(agent)
+                    .allows(destination, channel, Operation::Publish, false)
+            })
+            .collect()
     }
 
     /// A destination that is not granted does not exist.
@@ -219,7 +233,7 @@ impl Gateway {
             })
     }
 
-    fn unreachable(&self, agent: &Agent, outcome: &Outcome) -> Error {
+    pub(super) fn unreachable(&self, agent: &Agent, outcome: &Outcome) -> Error {
         Error::DestinationUnavailable(self.without_secrets(
             &agent.tenant,
             outcome.trouble().map_or("", |trouble| &trouble.detail),
@@ -238,7 +252,12 @@ impl Gateway {
     }
 }
 
-fn is_stopped(switches: &[Switch], agent: &Agent, destination: &str, operation: Operation) -> bool {
+pub(super) fn is_stopped(
+    switches: &[Switch],
+    agent: &Agent,
+    destination: &str,
+    operation: Operation,
+) -> bool {
     switches.iter().any(|Switch { selection, .. }| {
         [
             (&selection.tenant, &*agent.tenant),

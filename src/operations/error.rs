@@ -2,6 +2,7 @@
 
 use crate::auth::Denied;
 use crate::draft::{Invalid, State};
+use crate::policy::Reason;
 use crate::store::{Overdrawn, StoreError};
 
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +35,8 @@ pub enum Error {
     OtherReviewers,
     #[error("This is outside the token's scopes. GET /v1/me lists what it may do.")]
     OutOfScope,
+    #[error("The query was not passed on, for this reason: {0}. Search for something else.")]
+    QueryBlocked(Reason),
     #[error("An admin has stopped this. Wait until they resume it.")]
     Stopped,
     #[error("There is no such {0}. Check the name.")]
@@ -87,6 +90,7 @@ impl Error {
             Self::AdminsOnly => "admins_only",
             Self::OtherReviewers => "other_reviewers",
             Self::OutOfScope => "out_of_scope",
+            Self::QueryBlocked(_) => "query_blocked",
             Self::Stopped => "stopped",
             Self::TotpRequired => "totp_required",
             Self::TotpWrong => "totp_wrong",
@@ -119,6 +123,7 @@ impl Error {
             | AdminsOnly
             | OtherReviewers
             | OutOfScope
+            | QueryBlocked(_)
             | Stopped
             | TotpRequired
             | TotpWrong

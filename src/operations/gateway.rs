@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::ops::Deref;
 use std::sync::{Arc, PoisonError, RwLock};
 
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::{Assessor, Engine, Error, Rulebook, Scanners};
@@ -15,7 +16,7 @@ use crate::crypto::Token;
 use crate::destinations::{Adapter, Destination};
 use crate::draft::DraftId;
 use crate::policy::Access;
-use crate::scan::redact_text;
+use crate::scan::{Class, Level, redact_json, redact_text};
 use crate::signals::Signals;
 use crate::store::{
     Admission, Agent, Batcher, PolicyId, Principal, Purpose, SealedDraft, Store, StoreError,
@@ -182,6 +183,24 @@ impl Gateway {
         }
     }
 
+    /// For doors that answer in another service's words.
+    pub async fn noting_denial<T>(
+        &self,
+        agent: &Agent,
+        result: Result<T, Error>,
+    ) -> Result<T, Error> {
+        if let Some(code) = result
+            .as_ref()
+            .err()
+            .filter(|error| error.is_denial())
+            .map(Error::code)
+        {
+            self.record_denial(&Principal::Agent(agent.clone()), code)
+                .await;
+        }
+        result
+    }
+
     /// False while the database is away, and once another node has put a different config in force.
     pub async fn is_ready(&self) -> bool {
         self.store
@@ -226,6 +245,16 @@ impl Gateway {
             text,
             &self.rulebook().scanners.of(tenant).scan_secrets(text),
         )
+    }
+
+    pub(super) fn json_without_secrets(&self, tenant: &str, value: &Value) -> Value {
+        let mut secrets = self.rulebook().scanners.of(tenant).scan_json(value);
+        secrets.retain(|found| {
+            found.finding.class == Class::Secret
+                && found.finding.level == Level::Certain
+                && !found.allowed
+        });
+        redact_json(value, &secrets).0
     }
 
     pub fn review_url(&self, draft: DraftId) -> String {

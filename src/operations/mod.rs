@@ -4,6 +4,7 @@
 pub mod accounts;
 mod assess;
 pub mod attachments;
+mod browse;
 mod budgets;
 pub mod control;
 mod decide;
@@ -13,6 +14,7 @@ mod engine;
 mod error;
 pub mod export;
 mod gateway;
+mod inbox;
 mod judge;
 mod look;
 pub mod oidc;
@@ -24,10 +26,12 @@ mod review;
 mod revise;
 mod rulebook;
 pub mod secrets;
+mod staging;
 mod submit;
 pub mod tokens;
 
 pub use assess::{Assessment, Assessor};
+pub use browse::Browse;
 pub use decide::Choice;
 pub use delegate::Narrowing;
 pub use engine::Engine;

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use super::{Error, Gateway};
 use crate::draft::{DraftId, State};
 use crate::policy::Access;
-use crate::store::{Draft, Viewer};
+use crate::store::{Draft, Filter, Viewer};
 
 /// A change made by another node shows after this long at most.
 const POLL: Duration = Duration::from_millis(250);
@@ -18,15 +18,27 @@ pub enum Until {
     /// Final, or with an unknown outcome.
     Settled,
     SettledOrHeld,
+    /// As long as the gateway itself may soon get further, which it may with an unknown outcome.
+    Stuck,
 }
 
 impl Until {
-    pub(super) fn is_reached(self, state: State) -> bool {
+    pub(super) fn is_reached(self, draft: &Draft) -> bool {
+        let state = draft.state;
         let settled = state.is_final() || state == State::Unknown;
         match self {
             Self::Judged => state != State::Received,
             Self::Settled => settled,
             Self::SettledOrHeld => settled || state == State::Held,
+            Self::Stuck => {
+                state.is_final()
+                    || state == State::Held
+                    || draft
+                        .report
+                        .problem
+                        .as_ref()
+                        .is_some_and(|problem| problem.code == "stopped")
+            }
         }
     }
 }
@@ -55,6 +67,22 @@ impl Gateway {
             .ok_or(Error::UnknownDraft)
     }
 
+    /// One page, newest first, and whether there are more.
+    pub async fn drafts(
+        &self,
+        viewer: Viewer<'_>,
+        filter: &Filter,
+        limit: u16,
+    ) -> Result<(Vec<Draft>, bool), Error> {
+        if matches!(viewer, Viewer::Person(person) if person.reviews_for.is_empty()) {
+            return Err(Error::ReviewersOnly);
+        }
+        let mut drafts = self.store.search(viewer, filter, limit + 1).await?;
+        let has_more = drafts.len() > limit.into();
+        drafts.truncate(limit.into());
+        Ok((drafts, has_more))
+    }
+
     /// After `limit`, or at shutdown, returns the draft as it stands.
     pub async fn wait_for(
         &self,
@@ -68,7 +96,7 @@ impl Gateway {
         loop {
             let draft = self.draft(viewer, id).await?;
             let left = deadline.saturating_duration_since(Instant::now());
-            if until.is_reached(draft.state) || left.is_zero() || self.shutdown.is_cancelled() {
+            if until.is_reached(&draft) || left.is_zero() || self.shutdown.is_cancelled() {
                 return Ok(draft);
             }
             watch.change_or(left.min(POLL)).await;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::submit::Terms;
 use super::{Error, Gateway, Submitted};
 use crate::config::Operation;
 use crate::destinations::Destination;
@@ -40,7 +41,8 @@ impl Gateway {
                 ..ordered(&self.store, &draft, &submission).await?
             },
         };
-        self.admit(caller.into(), new, submission, wait).await
+        self.admit(caller.into(), new, submission, Terms::waiting(wait))
+            .await
     }
 }
 
@@ -117,5 +119,7 @@ pub(super) async fn ordered(
         bytes: submission.bytes,
         idempotency_key: None,
         request: submission.request_hash(),
+        is_letter: false,
+        unanswered: false,
     })
 }

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Error, Gateway, Submitted};
+use super::submit::Terms;
+use super::{Error, Gateway, Submitted, Until};
 use crate::config::Operation;
 use crate::draft::{Action, DraftId, Invalid, Sketch, State, Submission, Tier, Verdict};
 use crate::policy::Reason;
@@ -18,6 +19,25 @@ impl Gateway {
         author: &Principal,
         id: DraftId,
         request: Value,
+        seen: Option<&str>,
+        wait: Duration,
+    ) -> Result<Submitted, Error> {
+        self.revise_with(
+            author,
+            id,
+            |action| Submission::revising(String::new(), action, request),
+            seen,
+            wait,
+        )
+        .await
+    }
+
+    /// The same, where `change` makes the revision from the draft's action. It cannot change the destination.
+    pub async fn revise_with(
+        &self,
+        author: &Principal,
+        id: DraftId,
+        change: impl FnOnce(Action) -> Result<Submission, Invalid>,
         seen: Option<&str>,
         wait: Duration,
     ) -> Result<Submitted, Error> {
@@ -40,11 +60,10 @@ impl Gateway {
             None if !is_agent => return Err(Invalid::missing("action_hash").into()),
             _ => {}
         }
-        let submission = Submission::revising(
-            draft.destination.clone(),
-            self.store.whole_action(id).await?,
-            request,
-        )?;
+        let submission = Submission {
+            destination: draft.destination.clone(),
+            ..change(self.store.whole_action(id).await?.afresh())?
+        };
         let carried = Some(Reason::Revised.after(draft.tier.unwrap_or(Tier::R3)));
         if draft.undoes.is_some() || draft.operation == Operation::Retract {
             return Err(Invalid::new(
@@ -59,7 +78,9 @@ impl Gateway {
             let mut new = self.new_draft(agent, origin, &submission);
             // So that a retry of this request joins its draft, and no other request does.
             new.idempotency_key = Some(format!("revision of {id}: {}", hex::encode(new.request)));
-            return self.admit(agent.into(), new, submission, wait).await;
+            return self
+                .admit(agent.into(), new, submission, Terms::waiting(wait))
+                .await;
         }
 
         let place = self
@@ -144,6 +165,16 @@ impl Gateway {
         }
     }
 
+    /// Cancels held drafts whose content has gone into another. That one is reviewed in their place.
+    pub async fn supersede(&self, agent: &Agent, drafts: &[DraftId]) -> Result<(), Error> {
+        for &id in drafts {
+            if self.draft_to_change(agent, id).await.is_ok() {
+                self.store.cancel(agent.into(), id, None).await?;
+            }
+        }
+        Ok(())
+    }
+
     /// A delegated token changes only what it or its descendants wrote, and no token what a person has ordered.
     async fn draft_to_change(&self, agent: &Agent, id: DraftId) -> Result<Draft, Error> {
         let draft = self.draft(agent.into(), id).await?;
@@ -174,7 +205,9 @@ impl Gateway {
             Decided::Overtaken => Err(Error::NotWaiting(draft.state)),
             Decided::Recorded => {
                 self.signals.moved(id, &draft.lane(), State::Received);
-                Ok(self.await_verdict(viewer, draft, wait).await)
+                Ok(self
+                    .await_verdict(viewer, draft, Until::SettledOrHeld, wait)
+                    .await)
             }
         }
     }

@@ -6,12 +6,14 @@ use super::{Error, Gateway, Until};
 use crate::config::CallbackConfig;
 use crate::draft::{Action, DraftId, Invalid, Sketch, State, Submission};
 use crate::policy::{Origin, Reason};
-use crate::store::{Admission, Agent, Draft, NewDraft, StoreError, Viewer};
+use crate::store::{Admission, Agent, Draft, NewDraft, RequestKey, Store, StoreError, Viewer};
 
 /// Up to this weight a draft is judged before its first write, which saves a commit and keeps a
 /// secret out of the database altogether. Heavier ones would stall others, and go to the policy worker.
 const LIGHT_WEIGHT: usize = 32 << 10;
 const VERDICT_WAIT: Duration = Duration::from_secs(2);
+/// With the wait for the verdict, this stays under the 30 s after which Slack's clients give up.
+const RELAY_WAIT: Duration = Duration::from_secs(22);
 
 pub struct Submitted {
     pub draft: Draft,
@@ -19,23 +21,102 @@ pub struct Submitted {
     pub joined: bool,
 }
 
+/// What a door asks for besides the draft.
+pub(super) struct Terms {
+    pub idempotency_key: Option<String>,
+    /// Its id in the inbox.
+    pub letter: Option<DraftId>,
+    pub until: Until,
+    pub wait: Duration,
+    /// Whether the caller takes an answer with this draft for a success, and so would not repeat the request.
+    pub satisfies: fn(&Draft) -> bool,
+}
+
+impl Terms {
+    pub fn waiting(wait: Duration) -> Self {
+        Self {
+            idempotency_key: None,
+            letter: None,
+            until: Until::SettledOrHeld,
+            wait,
+            satisfies: |_| true,
+        }
+    }
+}
+
 impl Gateway {
     /// Answers once the verdict is in or, within `wait`, once nothing more happens without a person.
     pub async fn submit(
         &self,
         agent: &Agent,
-        mut submission: Submission,
+        submission: Submission,
         idempotency_key: Option<String>,
         wait: Duration,
+    ) -> Result<Submitted, Error> {
+        self.take_in(
+            agent,
+            submission,
+            Terms {
+                idempotency_key,
+                ..Terms::waiting(wait)
+            },
+        )
+        .await
+    }
+
+    /// The same for a client that believes it talks to the destination, and so waits for the delivery.
+    pub async fn relay(
+        &self,
+        agent: &Agent,
+        submission: Submission,
+        idempotency_key: Option<String>,
+    ) -> Result<Draft, Error> {
+        let terms = match submission.action.publish_at {
+            Some(time) if time > chrono::Utc::now() => Terms {
+                satisfies: |draft| draft.state != State::Held,
+                ..Terms::waiting(Duration::ZERO)
+            },
+            _ => Terms {
+                until: Until::Stuck,
+                satisfies: |draft| draft.state.is_final(),
+                ..Terms::waiting(RELAY_WAIT)
+            },
+        };
+        Ok(self
+            .take_in(
+                agent,
+                submission,
+                Terms {
+                    idempotency_key,
+                    ..terms
+                },
+            )
+            .await?
+            .draft)
+    }
+
+    /// Waits as [`Self::relay`] does.
+    pub async fn await_outcome(&self, agent: &Agent, id: DraftId) -> Result<Draft, Error> {
+        self.wait_for(agent.into(), id, Until::Stuck, RELAY_WAIT)
+            .await
+    }
+
+    pub(super) async fn take_in(
+        &self,
+        agent: &Agent,
+        mut submission: Submission,
+        mut terms: Terms,
     ) -> Result<Submitted, Error> {
         let origin = self.origin(agent, &submission).await?;
         self.find_thread(agent, &origin, &mut submission.action)
             .await?;
-        let new = NewDraft {
-            idempotency_key,
+        let mut new = NewDraft {
+            idempotency_key: terms.idempotency_key.take(),
+            is_letter: terms.letter.is_some(),
             ..self.new_draft(agent, origin, &submission)
         };
-        self.admit(agent.into(), new, submission, wait).await
+        new.id = terms.letter.unwrap_or(new.id);
+        self.admit(agent.into(), new, submission, terms).await
     }
 
     /// Refuses what the destination cannot take. What the agent may not do there becomes a verdict later.
@@ -91,16 +172,19 @@ impl Gateway {
             bytes: submission.bytes,
             idempotency_key: None,
             request: submission.request_hash(),
+            is_letter: false,
+            unanswered: false,
         }
     }
 
     pub(super) async fn admit(
         &self,
         viewer: Viewer<'_>,
-        new: NewDraft,
+        mut new: NewDraft,
         Submission { action, weight, .. }: Submission,
-        wait: Duration,
+        terms: Terms,
     ) -> Result<Submitted, Error> {
+        new.unanswered = !terms.wait.is_zero();
         let is_light = weight <= LIGHT_WEIGHT;
         let judges_now = self.parts.policy && is_light && !self.must_look(&new.origin, &action);
         let (mut judgement, redacted) = judges_now
@@ -111,6 +195,12 @@ impl Gateway {
             redacted.flatten().as_ref().unwrap_or(&action),
             judgement.as_ref(),
         );
+        let (request, unanswered) = (sealed.keyless_request(), new.unanswered);
+        let mut caller = Caller {
+            store: &self.store,
+            request: request.filter(|_| !unanswered),
+            draft: new.id,
+        };
         let mut admission = if is_light {
             self.intake.call(sealed).await?
         } else {
@@ -125,6 +215,9 @@ impl Gateway {
                 .await?;
         }
 
+        caller
+            .request
+            .take_if(|_| !matches!(admission, Admission::Stored { .. }));
         let (draft, joined) = match admission {
             Admission::Stored { at, may_wait } => {
                 let state = judgement
@@ -151,10 +244,22 @@ impl Gateway {
             Admission::Outdated => return Err(StoreError::Overloaded.into()),
             Admission::TokenRevoked => return Err(Error::BadToken),
         };
-        Ok(Submitted {
-            draft: self.await_verdict(viewer, draft, wait).await,
-            joined,
-        })
+        let draft = if terms.letter.is_some() {
+            draft
+        } else {
+            self.await_verdict(viewer, draft, terms.until, terms.wait)
+                .await
+        };
+        let is_satisfied = (terms.satisfies)(&draft);
+        if let Some(request) = request.filter(|_| joined || is_satisfied == unanswered) {
+            // If this fails, the next identical request within the hour is taken for a repeat.
+            let _ = self
+                .store
+                .mark_request(request, draft.id, !is_satisfied)
+                .await;
+        }
+        caller.request = None;
+        Ok(Submitted { draft, joined })
     }
 
     /// The draft is stored by now. If the database fails here, an error would deny that.
@@ -162,10 +267,11 @@ impl Gateway {
         &self,
         viewer: Viewer<'_>,
         mut draft: Draft,
+        until: Until,
         wait: Duration,
     ) -> Draft {
-        for (until, limit) in [(Until::Judged, VERDICT_WAIT), (Until::SettledOrHeld, wait)] {
-            if !until.is_reached(draft.state) && !limit.is_zero() {
+        for (until, limit) in [(Until::Judged, VERDICT_WAIT), (until, wait)] {
+            if !until.is_reached(&draft) && !limit.is_zero() {
                 draft = self
                     .wait_for(viewer, draft.id, until, limit)
                     .await
@@ -222,5 +328,34 @@ impl Gateway {
             .filter(|(_, sketch)| repeats(sketch))
             .map(|(tier, _)| Reason::LikeRejected.after(*tier))
             .min())
+    }
+}
+
+/// Notices a caller that goes away, which drops the request's future, before it has had its answer.
+struct Caller<'a> {
+    store: &'a Store,
+    request: Option<RequestKey>,
+    draft: DraftId,
+}
+
+impl Drop for Caller<'_> {
+    fn drop(&mut self) {
+        let (Some(request), store, draft) = (self.request, self.store, self.draft) else {
+            return;
+        };
+        let store = store.clone();
+        tokio::spawn(async move {
+            // The batch that stores the draft carries on without its caller, and may not have committed yet.
+            for pause in [0, 10, 50, 200, 1000] {
+                tokio::time::sleep(Duration::from_millis(pause)).await;
+                if store
+                    .mark_request(request, draft, true)
+                    .await
+                    .unwrap_or(false)
+                {
+                    break;
+                }
+            }
+        });
     }
 }

@@ -49,6 +49,19 @@ pub async fn for_agent(
         .await?)
 }
 
+pub async fn reopen_database_role(store: &Store, name: &str) -> anyhow::Result<()> {
+    let agent = store
+        .agent_named(name)
+        .await?
+        .map(|(agent, _)| agent)
+        .with_context(|| format!("there is no agent named {name}"))?;
+    anyhow::ensure!(
+        store.reopen_database_role(agent).await?,
+        "the config in force gives {name} no database_role"
+    );
+    Ok(())
+}
+
 pub async fn rotate(
     store: &Store,
     old: TokenId,

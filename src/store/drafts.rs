@@ -56,7 +56,8 @@ pub struct Report {
     pub problem: Option<Problem>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(schemars::JsonSchema, Serialize, Deserialize)]
+#[schemars(rename = "Trouble")]
 pub struct Problem {
     pub code: String,
     pub detail: String,

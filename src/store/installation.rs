@@ -167,7 +167,7 @@ async fn record_names(transaction: &mut PgConnection, config: &Config) -> Result
     )
     .bind(tenants)
     .bind(destinations)
-    .execute(transaction)
+    .execute(&mut *transaction)
     .await?;
-    Ok(())
+    super::inbox::record_roles(transaction, config).await
 }

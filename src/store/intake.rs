@@ -3,8 +3,6 @@
 //! Each budget that they count against is locked for that commit, so repeats are recognised and
 //! budgets hold across nodes.
 
-use std::collections::HashMap;
-
 use chrono::{DateTime, Utc};
 use serde_json::json;
 use sqlx::PgConnection;
@@ -12,8 +10,9 @@ use url::Url;
 
 use super::budgets::Ledger;
 use super::events::NewEvent;
+use super::requests::earlier_requests;
 use super::verdicts::{HOLD, SealedJudgement};
-use super::{Account, Actor, Amounts, Overdrawn, Result, Sealed, Store, column};
+use super::{Account, Actor, Amounts, Overdrawn, RequestKey, Result, Sealed, Store, column, inbox};
 use crate::draft::{Action, DraftId, Lane, State, TokenId};
 use crate::policy::{Judgement, Origin};
 
@@ -30,6 +29,10 @@ pub struct NewDraft {
     pub idempotency_key: Option<String>,
     /// An unkeyed hash of the request, which is never stored as it is.
     pub request: [u8; 32],
+    /// Whether it is the letter of this id from the inbox.
+    pub is_letter: bool,
+    /// Whether its caller goes on waiting, and so may never get an answer.
+    pub unanswered: bool,
 }
 
 impl NewDraft {
@@ -56,6 +59,11 @@ pub struct SealedDraft {
 }
 
 impl SealedDraft {
+    /// `None` if it has an idempotency key.
+    pub fn keyless_request(&self) -> Option<RequestKey> {
+        (self.key_hash == self.request_hash).then_some(self.key_hash)
+    }
+
     fn state(&self) -> State {
         self.verdict
             .as_ref()
@@ -87,8 +95,6 @@ struct Conditions {
     generation: i32,
     may_wait: bool,
 }
-
-type Earlier = HashMap<[u8; 32], ([u8; 32], DraftId)>;
 
 impl Store {
     pub fn seal_draft(
@@ -134,7 +140,17 @@ impl Store {
         )
         .await?;
         let conditions = conditions(&mut transaction, &batch).await?;
-        let mut earlier = earlier_requests(&mut transaction, &batch).await?;
+        let mut earlier = earlier_requests(
+            &mut transaction,
+            column(&batch, |new| new.key_hash.as_slice()),
+        )
+        .await?;
+        let letters: Vec<_> = batch
+            .iter()
+            .filter(|new| new.draft.is_letter)
+            .map(|new| new.draft.id)
+            .collect();
+        let taken = inbox::taken(&mut transaction, &letters).await?;
 
         let mut admission_of = |new: &SealedDraft| match earlier.get(&new.key_hash) {
             _ if new
@@ -144,6 +160,7 @@ impl Store {
             {
                 Admission::TokenRevoked
             }
+            _ if taken.contains_key(&new.draft.id) => Admission::Joined(taken[&new.draft.id]),
             Some((request, id)) if *request == new.request_hash => Admission::Joined(*id),
             Some(_) => Admission::KeyReused,
             None if new
@@ -182,23 +199,25 @@ impl Store {
         }
         ledger.write(&mut transaction).await?;
         for (SealedDraft { draft, .. }, admission) in outcomes() {
-            match (admission, &draft.callback) {
-                (Admission::Joined(id), Some(url)) => {
-                    self.add_callback(&mut transaction, *id, url).await?
-                }
-                (Admission::Stored { .. }, Some(url)) => {
-                    self.add_callback(&mut transaction, draft.id, url).await?
-                }
-                _ => {}
+            let id = match admission {
+                Admission::Stored { .. } => draft.id,
+                Admission::Joined(id) if !taken.contains_key(&draft.id) => *id,
+                _ => continue,
+            };
+            if let Some(url) = &draft.callback {
+                self.add_callback(&mut transaction, id, url).await?;
             }
-            if let Admission::Joined(id) = admission {
+            if draft.is_letter {
+                inbox::settle(&mut transaction, draft.id, id).await?;
+            }
+            if id != draft.id {
                 NewEvent::by(
                     draft.author,
                     &draft.origin.tenant,
                     "draft.joined",
                     json!({}),
                 )
-                .on(*id, None)
+                .on(id, None)
                 .write(&mut *transaction)
                 .await?;
             }
@@ -222,30 +241,6 @@ async fn conditions(connection: &mut PgConnection, batch: &[SealedDraft]) -> Res
         .await?)
 }
 
-/// A key always names its draft. Without one, a request repeats an identical draft that still
-/// waits for its verdict or a person, or that is the agent's latest in that lane and either fresh or
-/// still on its way. One that failed, was withdrawn, or was not sent under former rules or for its post's sake, gets another chance.
-async fn earlier_requests(connection: &mut PgConnection, batch: &[SealedDraft]) -> Result<Earlier> {
-    let rows: Vec<([u8; 32], [u8; 32], DraftId)> = sqlx::query_as(
-        "SELECT key_hash, request_hash, draft_id FROM requests r
-         WHERE key_hash = ANY($1) AND (key_hash <> request_hash OR (
-            SELECT d.state <= 'held'
-                OR d.created_at > now() - CASE WHEN d.finished_at IS NULL THEN interval '1 hour' ELSE interval '30 seconds' END
-               AND d.state NOT IN ('failed', 'cancelled', 'retracted')
-               AND (d.state NOT IN ('blocked', 'shadowed') OR d.post IS NULL AND d.generation = (SELECT generation FROM installation))
-               AND NOT EXISTS (
-                SELECT FROM drafts later WHERE later.id > d.id AND later.agent_id = d.agent_id AND later.lane = d.lane)
-            FROM drafts d WHERE d.id = r.draft_id))",
-    )
-    .bind(column(batch, |new| new.key_hash.as_slice()))
-    .fetch_all(connection)
-    .await?;
-    Ok(rows
-        .into_iter()
-        .map(|(key, request, draft)| (key, (request, draft)))
-        .collect())
-}
-
 async fn insert(connection: &mut PgConnection, batch: &[&SealedDraft]) -> Result<()> {
     let origins = column(batch, |new| &new.draft.origin);
     let verdicts = column(batch, |new| new.verdict.as_ref());
@@ -259,11 +254,11 @@ async fn insert(connection: &mut PgConnection, batch: &[&SealedDraft]) -> Result
             FROM unnest($2::uuid[], $3::text[], $4::uuid[], $5::uuid[], $6::uuid[], $7::text[], $8::text[], $9::text[],
                         $10::operation[], $11::uuid[], $12::reason[], $13::timestamptz[], $14::timestamptz[],
                         $15::bytea[], $16::bytea[], $17::bytea[], $18::state[], $19::int[], $20::verdict[], $21::tier[],
-                        $22::text[], $23::bytea[], $24::smallint[], $25::bool[], $26::bytea[], $27::jsonb[], $28::bytea[], $29::uuid[])
+                        $22::text[], $23::bytea[], $24::smallint[], $25::bool[], $26::bytea[], $27::jsonb[], $28::bytea[], $29::uuid[], $30::bool[])
             AS new (id, tenant, agent_id, author, token_id, destination, channel, lane,
                     operation, undoes, carried, publish_at, deadline,
                     key_hash, request_hash, action, state, generation, verdict, tier,
-                    joined_reasons, action_hash, approvals_needed, shadow, findings, categories, files, parent)),
+                    joined_reasons, action_hash, approvals_needed, shadow, findings, categories, files, parent, unanswered)),
          queued AS (
             INSERT INTO drafts (id, tenant, agent_id, token_id, chain, destination, channel, lane, operation, undoes, carried,
                                 state, generation, verdict, tier, reasons, action_hash, approvals_needed, shadow, parent,
@@ -275,8 +270,8 @@ async fn insert(connection: &mut PgConnection, batch: &[&SealedDraft]) -> Result
             FROM new),
          kept AS (INSERT INTO revisions SELECT id, 1, action, findings, categories, files FROM new),
          remembered AS (
-            INSERT INTO requests SELECT key_hash, request_hash, id FROM new
-            ON CONFLICT (key_hash) DO UPDATE SET draft_id = excluded.draft_id)
+            INSERT INTO requests SELECT key_hash, request_hash, id, CASE WHEN unanswered THEN now() END FROM new
+            ON CONFLICT (key_hash) DO UPDATE SET draft_id = excluded.draft_id, unanswered_at = excluded.unanswered_at)
          INSERT INTO events (tenant, kind, actor_id, chain, draft_id, action_hash, detail)
          SELECT tenant, 'draft.received', author, chain, id, NULL, NULL FROM new
          UNION ALL
@@ -313,6 +308,7 @@ async fn insert(connection: &mut PgConnection, batch: &[&SealedDraft]) -> Result
     .bind(column(&verdicts, |verdict| verdict.and_then(|verdict| verdict.categories.as_ref())))
     .bind(column(batch, |new| new.files.as_deref()))
     .bind(column(batch, |new| new.parent))
+.bind(column(batch, |new| new.draft.unanswered))
     .execute(connection)
     .await?;
     Ok(())

@@ -17,6 +17,7 @@ mod events;
 mod files;
 mod flows;
 mod identities;
+mod inbox;
 mod installation;
 mod intake;
 mod listing;
@@ -24,9 +25,11 @@ mod posts;
 mod principals;
 mod registry;
 mod reloads;
+mod requests;
 mod revisions;
 mod revocation;
 mod sending;
+mod staging;
 mod switches;
 mod tokens;
 mod upkeep;
@@ -56,16 +59,19 @@ pub use drafts::{Draft, Problem, Viewer};
 pub use events::{Actor, Event};
 pub use flows::Flow;
 pub use identities::Standing;
+pub use inbox::Letter;
 pub use installation::{PolicyId, ReviewGap};
 pub use intake::{Admission, NewDraft, SealedDraft};
-pub use listing::Listing;
+pub use listing::{Filter, Listing};
 pub use posts::PostKey;
 pub use principals::{Agent, Delegation, Person, Principal, Strength};
 pub use registry::Allowance;
 pub use reloads::ReloadAnswer;
+pub use requests::RequestKey;
 pub use revisions::NewRevision;
 pub use revocation::{Revocation, Revoked};
 pub use sending::{Ending, LEASE};
+pub use staging::{Description, Upload};
 pub use switches::{Selection, Switch};
 pub use tokens::{Holder, Purpose};
 pub use verdicts::Stored;
@@ -118,6 +124,7 @@ enum Sealed {
     Visit = 11,
     Files = 12,
     Callback = 13,
+    Upload = 14,
 }
 
 impl Sealed {

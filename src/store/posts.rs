@@ -50,6 +50,37 @@ impl Store {
         rows.into_iter().map(open).collect()
     }
 
+    /// The ids of the latest posts that the agent has made at this target, and of what went with them.
+    pub async fn posts_of(
+        &self,
+        agent: AgentId,
+        destination: &str,
+        target: &str,
+    ) -> Result<Vec<String>> {
+        let rows: Vec<(DraftId, PostKey, Option<Vec<u8>>)> = sqlx::query_as(
+            "SELECT id, post, sealed_report FROM drafts d JOIN attempts ON draft_id = id AND number = d.attempts
+             WHERE agent_id = $1 AND destination = $2 AND post IS NOT NULL AND operation IN ('draft', 'publish') ORDER BY id DESC LIMIT 500",
+        )
+        .bind(agent)
+        .bind(destination)
+        .fetch_all(&self.pool)
+        .await?;
+        let mut ids = Vec::new();
+        for (draft, post, report) in rows {
+            let receipt = self
+                .open_optional::<Report>(Sealed::Report, draft.0, report)?
+                .and_then(|report| report.receipt)
+                .unwrap_or_default();
+            if let Some(id) = receipt
+                .remote_id
+                .filter(|id| self.post_key(target, None, id) == post)
+            {
+                ids.extend(receipt.parts.into_iter().chain([id]));
+            }
+        }
+        Ok(ids)
+    }
+
     /// What the agent has, or may have, sent in that time, with each draft's post. Newest first.
     pub async fn sent_by(
         &self,

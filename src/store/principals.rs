@@ -12,13 +12,16 @@ use crate::crypto::TokenHash;
 use crate::draft::{AgentId, TokenId, UserId};
 
 /// How someone proved who they are, from the weakest to the strongest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, sqlx::Type)]
+#[derive(
+    schemars::JsonSchema, Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, sqlx::Type,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[sqlx(type_name = "strength", rename_all = "snake_case")]
 pub enum Strength {
     DelegatedToken,
     Token,
+    DatabaseRole,
     Link,
     Password,
     /// A session from the identity provider.

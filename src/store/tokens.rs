@@ -19,6 +19,8 @@ pub enum Purpose {
     Api,
     Session,
     Link,
+    /// Stands for an agent's database role.
+    Database,
 }
 
 #[derive(Debug, Clone, Copy)]

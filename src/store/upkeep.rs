@@ -47,6 +47,7 @@ impl Store {
             "WITH usage AS (DELETE FROM usage WHERE minute < now() - interval '25 hours'),
                   rejections AS (DELETE FROM rejections WHERE rejected_at < now() - interval '1 day'),
                   visits AS (DELETE FROM oidc_visits WHERE expires_at <= now()),
+                  uploads AS (DELETE FROM uploads WHERE expires_at <= now()),
                   guesses AS (DELETE FROM guesses WHERE expires_at <= now())
              DELETE FROM tokens WHERE purpose <> 'api' AND expires_at <= now()",
         )

@@ -74,7 +74,7 @@ pub async fn page(
             }
         }
         @if let Some(live) = live.filter(|_| is_removal) {
-            section.card #live { h2 { (language.pick("The post to be removed", "Der Beitrag, der entfernt wird")) } (content::render(language, &live.content, &[])) }
+            section.card #live { h2 { (language.pick("The post to be removed", "Der Beitrag, der entfernt wird")) @if action.change.as_ref().is_some_and(|change| change.for_good) { " " span.badge.warn { (language.pick("For good", "Endgültig")) } } } (content::render(language, &live.content, &[])) }
         }
         (files::render(language, draft, &action.files))
         (forms::for_draft(session, draft, typed))

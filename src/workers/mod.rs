@@ -5,6 +5,7 @@ mod alerts;
 mod attempt;
 mod callbacks;
 mod delivery;
+mod inbox;
 mod policy;
 mod reconciliation;
 mod turns;
@@ -29,6 +30,7 @@ pub fn spawn(gateway: &Arc<Gateway>, tasks: &TaskTracker) {
     };
     tasks.spawn(upkeep::run(Arc::clone(gateway), policy));
     if gateway.parts.policy {
+        tasks.spawn(inbox::run(Arc::clone(gateway)));
         tasks.spawn(policy::run(Arc::clone(gateway)));
     }
     if gateway.parts.delivery {

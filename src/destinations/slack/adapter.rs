@@ -96,7 +96,7 @@ impl Slack {
         progress: &dyn Progress,
     ) -> Result<Outcome, Outcome> {
         let (bodies, mut posted) = (bodies(delivery), posted(delivery));
-        let (mut unread, resumes_at) = (None, posted.len());
+        let (mut unread, mut first_answer, resumes_at) = (None, None, posted.len());
         for body in &bodies[resumes_at.min(bodies.len())..] {
             let body = in_thread(body, &posted);
             if !posted.is_empty() {
@@ -105,7 +105,7 @@ impl Slack {
             }
             // The last attempt may have got this part out, and no further.
             let may_be_out = bodies.len() > 1 && delivery.attempt > 1 && posted.len() == resumes_at;
-            let (channel, ts) = match self.post(delivery, &body, may_be_out).await {
+            let (channel, ts, answer) = match self.post(delivery, &body, may_be_out).await {
                 Err(Outcome::Failed(cause)) if !posted.is_empty() => {
                     let trouble = Trouble::new(
                         "content_differs",
@@ -118,6 +118,7 @@ impl Slack {
                 }
                 sent => sent?,
             };
+            first_answer = first_answer.or(Some(answer).filter(|_| posted.is_empty()));
             let period = [("oldest", &*ts), ("latest", &*ts)];
             let stored = patiently(&READ_BACK_PAUSES_MS, || {
                 self.search(&channel, body["thread_ts"].as_str(), &period, |message| {
@@ -140,7 +141,10 @@ impl Slack {
                 }
             };
             if difference.is_some() || posted.len() == bodies.len() {
-                let receipt = self.receipt_of_all(&channel, &posted).await;
+                let receipt = Receipt {
+                    answer: first_answer.map(Box::new),
+                    ..self.receipt_of_all(&channel, &posted).await
+                };
                 return Ok(match (difference, unread) {
                     (Some(difference), _) => Outcome::Mismatch(receipt, difference),
                     (None, None) => Outcome::Verified(receipt),
@@ -154,27 +158,29 @@ impl Slack {
         )))
     }
 
-    /// The message's channel, as an id, and its `ts`.
+    /// The message's channel, as an id, its `ts`, and Slack's whole answer.
     async fn post(
         &self,
         delivery: &Delivery<'_>,
         body: &Value,
         may_be_out: bool,
-    ) -> Result<(String, String), Outcome> {
+    ) -> Result<(String, String, Value), Outcome> {
         let earlier = if may_be_out {
             self.with_marker(body, delivery.draft.created_at()).await
         } else {
             Ok(None)
         };
         let answer = match earlier {
-            Ok(Some(message)) => json!({"channel": body["channel"], "ts": message["ts"]}),
+            Ok(Some(message)) => {
+                json!({"channel": body["channel"], "ts": message["ts"], "message": message})
+            }
             Err(outcome) if !api::lacks_scope(&outcome) => return Err(outcome.repeatable()),
             Ok(None) | Err(_) => self.api.write("chat.postMessage", body).await?,
         };
         let named = answer["channel"]
             .as_str()
             .zip(answer["ts"].as_str())
-            .map(|(channel, ts)| (channel.to_owned(), ts.to_owned()));
+            .map(|(channel, ts)| (channel.to_owned(), ts.to_owned(), answer.clone()));
         named.ok_or_else(|| {
             Outcome::Unknown(Trouble::new(
                 "unclear_answer",
@@ -199,7 +205,10 @@ impl Slack {
                 "not_published",
                 "The first parts are out, and the rest will follow.",
             )),
-            None => Outcome::Verified(self.receipt_of_all(channel(delivery), &posted).await),
+            None => Outcome::Verified(Receipt {
+                answer: Some(Box::new(json!({"message": stored}))).filter(|_| posted.len() == 1),
+                ..self.receipt_of_all(channel(delivery), &posted).await
+            }),
         }))
     }
 

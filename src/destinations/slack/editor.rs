@@ -27,6 +27,7 @@ impl Editor for Slack {
                     return Ok(Some(Live {
                         content: message::editable(channel, &message),
                         url: self.receipt(channel, ts).await.url,
+                        answer: Some(json!({"text": message["text"], "message": message})),
                     }));
                 }
                 Ok(None) => {}

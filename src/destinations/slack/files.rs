@@ -44,7 +44,7 @@ impl Slack {
         let files: Value = ids
             .iter()
             .zip(delivery.files)
-            .map(|(id, file)| json!({"id": id, "title": file.name}))
+            .map(|(id, file)| json!({"id": id, "title": file.title.as_ref().unwrap_or(&file.name)}))
             .collect();
         let mut body = json!({"files": files, "channel_id": channel(delivery)});
         for (field, value) in [

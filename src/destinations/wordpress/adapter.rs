@@ -7,9 +7,9 @@ use secrecy::ExposeSecret;
 use serde_json::Value;
 
 use super::api::{Api, Item};
-use super::schema::{Schema, base};
+use super::schema::{Schema, base, is_post};
 use super::{media, post, terms};
-use crate::destinations::{Adapter, Check, Delivery, Editor, Progress};
+use crate::destinations::{Adapter, Check, Delivery, Editor, Page, Progress, Reader};
 use crate::draft::{Live, Outcome, Receipt, Trouble};
 
 /// How many of the latest attempts are searched for what they left behind.
@@ -46,6 +46,16 @@ impl Adapter for WordPress {
         terms::any_is_new(&self.api, content).await
     }
 
+    async fn browse(
+        &self,
+        collection: &str,
+        id: Option<u64>,
+        query: Vec<(String, String)>,
+        reader: Reader<'_>,
+    ) -> Result<Option<Page>, Outcome> {
+        self.page(collection, id, query, reader).await
+    }
+
     async fn resolve(
         &self,
         delivery: &Delivery<'_>,
@@ -60,9 +70,12 @@ impl Adapter for WordPress {
     }
 
     async fn send(&self, delivery: &Delivery<'_>, progress: &dyn Progress) -> Outcome {
-        self.publish(delivery, progress)
-            .await
-            .unwrap_or_else(|outcome| outcome)
+        let sent = if is_post(delivery.content) {
+            self.publish(delivery, progress).await
+        } else {
+            self.describe(delivery).await
+        };
+        sent.unwrap_or_else(|outcome| outcome)
     }
 
     async fn find(&self, delivery: &Delivery<'_>) -> Option<Outcome> {
@@ -73,6 +86,7 @@ impl Adapter for WordPress {
                 post if is_staged(&post, delivery) => settled,
                 finished => return Some(self.verify(delivery, &finished)),
             },
+            None if !is_post(delivery.content) => settled,
             // Nothing is published before its id is stored. The worst case is a stray private draft.
             None => {
                 !self
@@ -205,7 +219,7 @@ impl WordPress {
         last_attempt: i32,
     ) -> Result<Vec<Item>, Outcome> {
         let markers = markers(delivery, last_attempt);
-        if markers.is_empty() {
+        if markers.is_empty() || !is_post(delivery.content) {
             return Ok(Vec::new());
         }
         let mut posts = self
@@ -219,13 +233,15 @@ impl WordPress {
         Ok(posts)
     }
 
-    fn verify(&self, delivery: &Delivery<'_>, stored: &Item) -> Outcome {
+    pub(super) fn verify(&self, delivery: &Delivery<'_>, stored: &Item) -> Outcome {
         let live = Live {
             content: self.schema.editable(&stored.fields, delivery.content),
             url: None,
+            answer: None,
         };
         let receipt = Receipt {
             version: Some(live.version()),
+            answer: Some(stored.fields.clone().into()),
             ..receipt(stored)
         };
         match post::difference_with_status(delivery.content, &live.content) {

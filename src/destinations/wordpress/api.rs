@@ -29,7 +29,8 @@ impl Item {
         self.fields["link"].as_str().map(str::to_owned)
     }
 
-    fn from_json(fields: Value) -> Result<Self, Outcome> {
+    fn from_json(mut fields: Value) -> Result<Self, Outcome> {
+        without_password(&mut fields);
         let id = fields["id"].as_u64().ok_or_else(|| {
             Outcome::Unknown(Trouble::new("unclear_answer", "The answer names no post."))
         })?;
@@ -91,45 +92,60 @@ impl Api {
         Item::from_json(call(request).await?)
     }
 
-    /// `rest_route` works whatever the site's permalink setting; `/wp-json` does not. An author may
-    /// read terms, but not as one who edits them.
+    /// An author may read terms, but not as one who edits them.
     pub fn request(&self, method: Method, route: &str) -> RequestBuilder {
-        let context = if ["tags", "categories"].contains(&route) {
+        let context = if route.starts_with("tags") || route.starts_with("categories") {
             "view"
         } else {
             "edit"
         };
+        self.signed(self.anonymous(method, route).query(&[("context", context)]))
+    }
+
+    /// `rest_route` works whatever the site's permalink setting; `/wp-json` does not.
+    pub fn anonymous(&self, method: Method, route: &str) -> RequestBuilder {
         self.client
-            .request(
-                method,
-                format!("{}?rest_route=/wp/v2/{route}&context={context}", self.site),
-            )
-            .basic_auth(&self.user, Some(self.password.expose_secret()))
+            .request(method, format!("{}?rest_route=/wp/v2/{route}", self.site))
             .header(ACCEPT, "application/json")
             .header("cache-control", "no-cache")
     }
+
+    pub fn signed(&self, request: RequestBuilder) -> RequestBuilder {
+        request.basic_auth(&self.user, Some(self.password.expose_secret()))
+    }
 }
 
-async fn call(request: RequestBuilder) -> Result<Value, Outcome> {
-    let answer = http::exchange_within(request, http::MAX_POSTS_BYTES).await?;
-    // Warnings from PHP can come before the JSON, which is always the last line.
+/// Warnings from PHP can come before the JSON, which is always the last line.
+pub fn json_in(answer: &http::Answer) -> Option<Value> {
     let last_line = answer
         .body
         .trim_ascii_end()
         .rsplit(|&byte| byte == b'\n')
         .next()
         .unwrap_or_default();
-    let json = serde_json::from_slice::<Value>(&answer.body)
-        .or_else(|_| serde_json::from_slice(last_line));
-    match json {
-        Ok(json) if answer.status.is_success() => Ok(json),
-        Err(_) if answer.status.is_success() => {
+    serde_json::from_slice(&answer.body)
+        .or_else(|_| serde_json::from_slice(last_line))
+        .ok()
+}
+
+/// A protected post's password is a credential too.
+pub fn without_password(post: &mut Value) {
+    post.as_object_mut()
+        .into_iter()
+        .for_each(|fields| drop(fields.shift_remove("password")));
+}
+
+async fn call(request: RequestBuilder) -> Result<Value, Outcome> {
+    let answer = http::exchange_within(request, http::MAX_POSTS_BYTES).await?;
+    match json_in(&answer) {
+        Some(json) if answer.status.is_success() => Ok(json),
+        None if answer.status.is_success() => {
             Err(Outcome::Unknown(answer.trouble("unclear_answer")))
         }
-        Ok(json) if json["code"] == "term_exists" && json["data"]["term_id"].is_u64() => {
+        Some(json) if json["code"] == "term_exists" && json["data"]["term_id"].is_u64() => {
             Ok(serde_json::json!({"id": json["data"]["term_id"]}))
         }
-        Ok(json) if UPLOAD_REFUSALS.iter().any(|code| json["code"] == *code) => {
+        Some(json) if UPLOAD_REFUSALS.iter().any(|code| json["code"] == *code) => {
             Err(Outcome::Failed(answer.trouble("refused")))
         }
         _ => Err(answer.failure()),

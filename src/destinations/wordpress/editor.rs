@@ -23,6 +23,7 @@ impl Editor for WordPress {
             Ok(stored) => Ok(Some(Live {
                 content: self.schema.editable(&stored.fields, content),
                 url: stored.link(),
+                answer: Some(stored.fields),
             })),
             Err(outcome) if refused_as(&outcome, NO_SUCH_POST) => Ok(None),
             Err(outcome) => Err(outcome),
@@ -43,7 +44,11 @@ impl Editor for WordPress {
         for_good: bool,
     ) -> Result<(), Outcome> {
         self.api
-            .delete(base(content), id(remote_id), for_good)
+            .delete(
+                base(content),
+                id(remote_id),
+                for_good || base(content) == "media",
+            )
             .await
     }
 

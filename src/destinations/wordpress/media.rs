@@ -67,6 +67,10 @@ pub async fn resolve(
         };
         uploads.push((file, upload));
     }
+    if let (Some((_, upload)), "media") = (uploads.first(), super::schema::base(content)) {
+        content["id"] = upload.id.into();
+        return Ok(Vec::new());
+    }
     // So that `a.png` does not take the start of `a.png.txt`.
     uploads.sort_by_key(|(file, _)| std::cmp::Reverse(file.name.len()));
     for (file, upload) in &uploads {
@@ -110,9 +114,12 @@ pub async fn made_by(
 async fn upload(api: &Api, file: &File, slug: &str) -> Result<Item, Outcome> {
     let request = api
         .request(Method::POST, "media")
+        .query(&[("slug", slug)])
         .query(&[
-            ("slug", slug),
-            ("alt_text", file.alt.as_deref().unwrap_or_default()),
+            ("alt_text", &file.alt),
+            ("title", &file.title),
+            ("caption", &file.caption),
+            ("description", &file.description),
         ])
         .header(
             "content-type",

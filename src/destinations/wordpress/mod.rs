@@ -6,8 +6,10 @@
 
 mod adapter;
 mod api;
+mod browse;
 mod check;
 mod editor;
+mod library;
 mod media;
 mod post;
 mod schema;
@@ -59,6 +61,12 @@ impl Changes for Site {
     }
 
     fn locate(&self, remote_id: &str, changes: &Value) -> Result<Place<'_>, Invalid> {
+        if schema::TAXONOMIES.contains(&schema::base(changes)) {
+            return Err(Invalid::new(
+                "not_offered",
+                "Categories and tags cannot be changed or removed through pubgate.",
+            ));
+        }
         if !remote_id
             .parse::<u64>()
             .is_ok_and(|id| id.to_string() == remote_id)
@@ -94,22 +102,40 @@ impl Kind for Site {
     fn place(&self, content: &Value, files: &[File]) -> Result<Place<'_>, Invalid> {
         self.schema.check_post(content)?;
         media::check(content, files)?;
-        Ok(if post::status(content) == "publish" {
-            Place::Open
-        } else {
-            Place::Unpublished
-        })
+        Ok(
+            if post::status(content) == "publish" || schema::base(content) == "media" {
+                Place::Open
+            } else {
+                Place::Unpublished
+            },
+        )
     }
 
     fn changes(&self) -> Option<&dyn Changes> {
         Some(self)
     }
 
+    fn check_new(&self, content: &Value, files: &[File]) -> Result<(), Invalid> {
+        match (schema::base(content), files.len()) {
+            ("media", 0 | 2..) | ("tags" | "categories", 1..) => Err(Invalid::new(
+                "invalid_value",
+                "An upload takes exactly one file, and a term none.",
+            )),
+            _ => Ok(()),
+        }
+    }
+
     fn keeps_drafts(&self) -> bool {
         true
     }
 
-    fn take_files(&self, _: &Value, _: &[File], _: bool) -> Result<bool, Invalid> {
+    fn take_files(&self, content: &Value, _: &[File], is_update: bool) -> Result<bool, Invalid> {
+        if is_update && !schema::is_post(content) {
+            return Err(Invalid::new(
+                "not_offered",
+                "An upload cannot get another file. Upload a new one.",
+            ));
+        }
         Ok(true)
     }
 

@@ -4,7 +4,7 @@ use html5gum::{Token, Tokenizer};
 use pulldown_cmark::{Options, Parser};
 use serde_json::{Value, json};
 
-use super::schema::{TAXONOMIES, TEXTS};
+use super::schema::{TAXONOMIES, TEXTS, is_post};
 use crate::draft::Trouble;
 
 /// CommonMark, with tables and strike-through.
@@ -41,6 +41,11 @@ pub fn staged(content: &Value, marker: &str) -> Value {
 /// The second request. It repeats the text, so that no edit made in between goes live unscanned.
 /// With an empty slug, WordPress derives one from the title.
 pub fn finishing(content: &Value) -> Value {
+    if !is_post(content) {
+        return sent_fields(content)
+            .map(|(name, value)| (name, value.clone()))
+            .collect();
+    }
     request(
         content,
         status(content),
@@ -64,7 +69,7 @@ fn sent_fields(content: &Value) -> impl Iterator<Item = (&str, &Value)> {
         .into_iter()
         .flatten()
         .map(|(name, value)| (name.as_str(), value))
-        .filter(|(name, value)| *name != "type" && !value.is_null())
+        .filter(|(name, value)| !["type", "id"].contains(name) && !value.is_null())
 }
 
 pub fn difference_with_status(sent: &Value, stored: &Value) -> Option<Trouble> {
@@ -74,7 +79,8 @@ pub fn difference_with_status(sent: &Value, stored: &Value) -> Option<Trouble> {
             format!("The post's status is {}.", stored["status"]),
         )
     };
-    difference(sent, stored).or_else(|| (stored["status"] != status(sent)).then(changed_status))
+    difference(sent, stored)
+        .or_else(|| (is_post(sent) && stored["status"] != status(sent)).then(changed_status))
 }
 
 /// Compares all but the status and slug. WordPress drops unknown ids without a word, and its
@@ -122,6 +128,7 @@ pub fn difference(sent: &Value, stored: &Value) -> Option<Trouble> {
     };
     TEXTS
         .iter()
+        .filter(|field| is_post(sent) || !sent[field].is_null())
         .find_map(in_text)
         .or_else(|| sent_fields(sent).find_map(in_other))
         .map(|detail| Trouble::new("content_differs", detail))

@@ -21,12 +21,23 @@ const FIELDS: &[Field] = &[
     ("tags", Shape::Terms),
     ("featured_media", Shape::Any),
     ("parent", Shape::Id),
+    ("menu_order", Shape::Count),
+    ("format", Shape::Text),
+    ("template", Shape::Text),
     ("comment_status", OPEN_OR_CLOSED),
     ("ping_status", OPEN_OR_CLOSED),
     ("sticky", Shape::Flag),
 ];
 /// pubgate's own, which are not sent as they are.
 const OWN_FIELDS: &[Field] = &[("type", Shape::Text), ("markdown", Shape::Text)];
+const MEDIA_FIELDS: &[Field] = &[
+    ("type", Shape::Text),
+    ("title", Shape::Text),
+    ("alt_text", Shape::Text),
+    ("caption", Shape::Text),
+    ("description", Shape::Text),
+];
+const TERM_FIELDS: &[Field] = &[("type", Shape::Text), ("name", Shape::Text)];
 /// WordPress would take these for something other than a field of this post, or they decide who sees it when.
 const RESERVED: [&str; 8] = [
     "id",
@@ -104,6 +115,13 @@ impl Schema {
 
     pub fn check_post(&self, content: &Value) -> Result<(), Invalid> {
         self.check_fields(content)?;
+        if !is_post(content) {
+            return if base(content) == "media" || is_filled(&content["name"]) {
+                Ok(())
+            } else {
+                Err(Invalid::missing("content.name"))
+            };
+        }
         if !TEXTS
             .iter()
             .chain(&["markdown"])
@@ -118,6 +136,17 @@ impl Schema {
     }
 
     pub fn check_fields(&self, content: &Value) -> Result<(), Invalid> {
+        if !is_post(content) {
+            return fields::check(
+                content,
+                "content.",
+                if base(content) == "media" {
+                    MEDIA_FIELDS
+                } else {
+                    TERM_FIELDS
+                },
+            );
+        }
         let invalid = |message: String| Err(Invalid::new("invalid_value", message));
         let extra = self.extra.iter().map(|(field, key)| {
             (
@@ -153,7 +182,7 @@ impl Schema {
         let featured = &content["featured_media"];
         if !self.types.iter().any(|known| known == base(content)) {
             invalid(format!(
-                "`content.type` is one of: {}.",
+                "`content.type` is one of: {}, media, categories, tags.",
                 self.types.join(", ")
             ))
         } else if !content["markdown"].is_null() && !content["content"].is_null() {
@@ -180,6 +209,22 @@ impl Schema {
 
     /// A stored post as content. `asked` says its type.
     pub fn editable(&self, stored: &Value, asked: &Value) -> Value {
+        if base(asked) == "media" {
+            let text = |name: &str| stored[name].get("raw").unwrap_or(&stored[name]).clone();
+            return MEDIA_FIELDS
+                .iter()
+                .map(|(name, _)| {
+                    (
+                        *name,
+                        if *name == "type" {
+                            "media".into()
+                        } else {
+                            text(name)
+                        },
+                    )
+                })
+                .collect();
+        }
         let value = |name: &str| {
             if TEXTS.contains(&name) {
                 &stored[name]["raw"]
@@ -206,6 +251,11 @@ impl Schema {
         }
         content
     }
+}
+
+/// False for an upload or a term.
+pub fn is_post(content: &Value) -> bool {
+    base(content) != "media" && !TAXONOMIES.contains(&base(content))
 }
 
 /// The collection that the post is in.

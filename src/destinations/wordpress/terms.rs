@@ -7,14 +7,18 @@ use super::schema::TAXONOMIES;
 use crate::destinations::Progress;
 use crate::draft::{Outcome, Trouble};
 
-/// Each taxonomy, place in its list, and name.
-pub fn named_in(content: &Value) -> Vec<(&'static str, usize, String)> {
+/// Each one's taxonomy, its place in that list unless it is the draft itself, and its name.
+pub fn named_in(content: &Value) -> Vec<(&'static str, Option<usize>, String)> {
     let terms = |taxonomy: &'static str| {
-        content[taxonomy]
+        let listed = content[taxonomy]
             .as_array()
             .into_iter()
             .flatten()
             .enumerate()
+            .map(|(index, term)| (Some(index), term));
+        let itself = (content["type"] == taxonomy).then(|| (None, &content["name"]));
+        listed
+            .chain(itself)
             .filter_map(move |(index, term)| Some((taxonomy, index, term.as_str()?.to_owned())))
     };
     TAXONOMIES.into_iter().flat_map(terms).collect()
@@ -50,7 +54,10 @@ pub async fn resolve(
                 )));
             }
         };
-        content[taxonomy][index] = id.into();
+        match index {
+            Some(index) => content[taxonomy][index] = id.into(),
+            None => content["id"] = id.into(),
+        }
     }
     Ok(())
 }

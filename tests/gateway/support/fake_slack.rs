@@ -112,7 +112,7 @@ fn post_message(records: &mut Records, mut message: Value, fault: Option<Fault>)
 }
 
 fn share(records: &mut Records, call: &Value, fault: Option<Fault>) -> Response {
-    let files: Value = call["files"].as_array().unwrap().iter().map(|file| json!({"id": file["id"], "size": records.files[file["id"].as_str().unwrap()].len()})).collect();
+    let files: Value = call["files"].as_array().unwrap().iter().map(|file| json!({"id": file["id"], "title": file["title"], "size": records.files[file["id"].as_str().unwrap()].len()})).collect();
     post_message(
         records,
         json!({"channel": call["channel_id"], "text": call["initial_comment"], "thread_ts": call["thread_ts"], "files": files}),

@@ -184,7 +184,7 @@ impl Site {
         Ok(gateway)
     }
 
-    fn command(&self, arguments: &[&str]) -> Command {
+    pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_pubgate"));
         command
             .args(arguments)

@@ -91,6 +91,31 @@ impl Database {
         self.run("psql", &["-XAtq", "-c", statement])
     }
 
+    /// A new role that may log in, and has been granted nothing.
+    pub fn bare_role(&self) -> String {
+        let role = format!("agent_{}", random_text(12).to_lowercase());
+        self.sql(&format!("CREATE ROLE {role} LOGIN"));
+        role
+    }
+
+    /// Through `psql`, logged in as that role.
+    pub fn try_sql_as(&self, role: &str, statements: &str) -> Result<String, String> {
+        self.run(
+            "psql",
+            &[
+                "-XAtq",
+                "-v",
+                "ON_ERROR_STOP=1",
+                "-c",
+                &format!("\\connect - {role}"),
+                "-c",
+                "RESET search_path",
+                "-c",
+                statements,
+            ],
+        )
+    }
+
     /// Whether any table holds `text`, as it is or inside a binary column.
     pub fn contains(&self, text: &str) -> bool {
         let dump = self.run("pg_dump", &[]).unwrap();

@@ -1,0 +1,136 @@
+//! Creating, updating and deleting. Each makes one draft, or revises or cancels one that waits.
+
+use axum::response::Response;
+use serde_json::{Value, json};
+
+use super::body::Body;
+use super::provisional::{Absorbed, Target, target};
+use super::{Call, answer, route};
+use crate::draft::{Action, Change, State, Submission, Wish};
+use crate::operations::Error;
+use crate::store::Principal;
+
+pub async fn write(
+    call: &Call<'_>,
+    Body {
+        mut content,
+        file,
+        publish_at,
+    }: Body,
+) -> Result<Response, Error> {
+    let (gateway, destination) = (call.gateway, call.route.destination.clone());
+    let target = target(call).await?;
+    let Absorbed {
+        mut files,
+        drafts: absorbed,
+    } = Absorbed::from(call, &mut content).await?;
+    files.extend(file);
+    let mut action = Action {
+        content,
+        files,
+        publish_at,
+        hash_key: rand::random(),
+        ..Action::default()
+    };
+    let (draft, id) = match target {
+        Target::New => (
+            gateway
+                .relay(
+                    call.agent,
+                    Submission::new(destination, action)?,
+                    call.idempotency_key.clone(),
+                )
+                .await?,
+            None,
+        ),
+        Target::Real(id) => {
+            action.change = Some(Change::new(Wish::Update, id.to_string(), None));
+            (
+                gateway
+                    .relay(
+                        call.agent,
+                        Submission::new(destination, action)?,
+                        call.idempotency_key.clone(),
+                    )
+                    .await?,
+                Some(id),
+            )
+        }
+        Target::Waiting(id, waiting) => {
+            let (draft, earlier) = *waiting;
+            let revise = |mut revision: Action| {
+                let changes = action.content.as_object().into_iter().flatten();
+                changes.for_each(|(name, value)| revision.content[name] = value.clone());
+                revision
+                    .files
+                    .retain(|kept| action.files.iter().all(|new| new.name != kept.name));
+                revision.files.extend(action.files);
+                Submission::new(
+                    destination,
+                    Action {
+                        publish_at: publish_at.or(earlier.publish_at),
+                        ..revision
+                    },
+                )
+            };
+            // A rejected draft's revision is a new one, with an id of its own.
+            let revised = gateway
+                .revise_with(
+                    &Principal::Agent(call.agent.clone()),
+                    draft.id,
+                    revise,
+                    None,
+                    std::time::Duration::ZERO,
+                )
+                .await?
+                .draft;
+            let id = Some(id).filter(|_| revised.id == draft.id);
+            (revised, id)
+        }
+    };
+    if draft.state != State::Blocked {
+        gateway.supersede(call.agent, &absorbed).await?;
+    }
+    answer::of_draft(call, &draft, id).await
+}
+
+pub async fn delete(call: &Call<'_>) -> Result<Response, Error> {
+    call.route.allow_only(&["force", "context", "_locale"])?;
+    match target(call).await? {
+        Target::New => Err(route::unknown().into()),
+        Target::Waiting(id, waiting) => {
+            let draft = call
+                .gateway
+                .cancel(&Principal::Agent(call.agent.clone()), waiting.0.id)
+                .await?;
+            Ok(crate::api::json(
+                &json!({"deleted": true, "previous": {"id": id, "draft_id": draft.id, "state": draft.state}}),
+            ))
+        }
+        Target::Real(id) => {
+            let content: Value = Some(("type", call.route.collection.as_str()))
+                .filter(|(_, collection)| *collection != "posts")
+                .into_iter()
+                .collect();
+            let change = Change {
+                for_good: call.route.is_forced(),
+                ..Change::new(Wish::Remove, id.to_string(), None)
+            };
+            let action = Action {
+                content,
+                change: Some(change),
+                hash_key: rand::random(),
+                ..Action::default()
+            };
+            let draft = call
+                .gateway
+                .relay(
+                    call.agent,
+                    Submission::new(call.route.destination.clone(), action)?,
+                    call.idempotency_key.clone(),
+                )
+                .await?;
+            answer::of_draft(call, &draft, Some(id)).await
+        }
+    }
+}
