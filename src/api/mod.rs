@@ -6,6 +6,7 @@ mod draft_json;
 mod drafts;
 mod extract;
 mod identity;
+pub mod mcp;
 mod posts;
 mod problem;
 pub mod server;

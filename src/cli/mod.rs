@@ -6,6 +6,7 @@ mod control;
 mod doctor;
 mod export;
 mod input;
+mod mcp;
 mod policy;
 mod reload;
 mod replay;
@@ -56,6 +57,8 @@ enum Command {
     Submit(submit::Submit),
     /// Ask a running gateway about a draft
     Status(submit::Status),
+    /// Speak MCP on standard input and output, for the gateway at PUBGATE_URL and the agent with PUBGATE_TOKEN
+    Mcp,
     /// Look for secrets and personal data in files, folders or standard input. Needs no database
     Scan(scan::Scan),
     /// Try out the config's policy
@@ -94,7 +97,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let Arguments { site, command } = Arguments::parse();
     start_logging();
-    if !matches!(command, Command::Serve(_)) {
+    if !matches!(command, Command::Serve(_) | Command::Mcp) {
         end_when_the_reader_does();
     }
     let mut status = ExitCode::SUCCESS;
@@ -114,6 +117,7 @@ pub fn main() -> ExitCode {
         Command::Retract(retract) => retract.run(&site),
         Command::Submit(submit) => submit.run().map(|code| status = code),
         Command::Status(query) => query.run().map(|code| status = code),
+        Command::Mcp => mcp::run(),
         Command::Reload => reload::run(&site),
         Command::Revoke(revoke) => revoke.run(&site),
         Command::Export(export) => export.run(&site),

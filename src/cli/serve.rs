@@ -195,6 +195,7 @@ fn launch(gateway: &Arc<Gateway>, tasks: &TaskTracker) -> Router {
     let routes = if gateway.parts.api {
         api::health()
             .merge(api::router(gateway))
+            .merge(api::mcp::router(gateway))
             .merge(web::router(gateway))
     } else {
         api::health()

@@ -15,6 +15,7 @@ mod faults;
 mod files;
 mod first_start;
 mod main_job;
+mod mcp;
 mod model;
 mod oidc;
 mod own_secrets;
