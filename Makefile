@@ -17,15 +17,16 @@ faults:
 	PUBGATE_TEST_DRAFTS=10000 cargo test --locked --test gateway -- --nocapture faults::
 
 ## Formatters, linters and type checkers, with warnings denied.
-lint: target/python/bin/mypy
+lint: target/python/bin/mypy target/clients/installed
 	@scripts/install-packages lint
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps --document-private-items
 	shellcheck .ci/run scripts/install-packages benches/secrets/build-benign-corpus models/{names,claims}/train tests/gateway/support/{scratch-postgres,wordpress-up}
-	target/python/bin/ruff format --check --config benches/pyproject.toml benches models
-	target/python/bin/ruff check --config benches/pyproject.toml benches models
+	target/python/bin/ruff format --check --config benches/pyproject.toml benches models examples tests/clients
+	target/python/bin/ruff check --config benches/pyproject.toml benches models examples tests/clients
 	target/python/bin/mypy --config-file benches/pyproject.toml benches models
+	target/python/bin/mypy --config-file benches/pyproject.toml --python-executable target/clients/python/bin/python examples
 
 ## The secret scanner's figures, beside kingfisher. The corpus comes from Debian 12's packages.
 bench: target/python/bin/mypy target/benign

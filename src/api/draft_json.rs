@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::config::Operation;
 use crate::draft::{ActionHash, DraftId, Receipt, State, Tier, Verdict};
 use crate::operations::Gateway;
-use crate::policy::Reason;
+use crate::policy::{Judgement, Reason};
 use crate::scan::FieldFinding;
 use crate::store::{Draft, Problem, Strength};
 
@@ -129,6 +129,20 @@ pub fn summary(draft: &Draft) -> Summary<'_> {
         reasons: &draft.reasons,
         created_at,
     }
+}
+
+/// What a dry run answers.
+pub fn forecast(judgement: &Judgement, stopped: bool, most_findings: usize) -> serde_json::Value {
+    serde_json::json!({
+        "verdict": judgement.tier.verdict(),
+        "tier": judgement.tier,
+        "reasons": judgement.reasons,
+        "findings": judgement.findings[..judgement.findings.len().min(most_findings)],
+        "findings_total": judgement.findings.len(),
+        "approvals_needed": judgement.approvals_needed,
+        "shadow": judgement.shadow,
+        "stopped": stopped,
+    })
 }
 
 /// The stable error for a draft that is not delivered, on the doors that speak another service's language.

@@ -4,7 +4,7 @@ use axum::extract::{RawQuery, State};
 use axum::http::StatusCode;
 use axum::http::header::LOCATION;
 use axum::response::{IntoResponse, Response};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::caller::{Caller, CallingAgent, CallingPerson};
 use super::draft_json::{DraftList, render, summary};
@@ -105,16 +105,10 @@ pub async fn dry_run(
     let (judgement, stopped) = gateway
         .dry_run(&agent, Submission::from_json(body)?)
         .await?;
-    Ok(super::json(&json!({
-        "verdict": judgement.tier.verdict(),
-        "tier": judgement.tier,
-        "reasons": judgement.reasons,
-        "findings": judgement.findings[..judgement.findings.len().min(crate::store::Draft::MOST_FINDINGS_SHOWN)],
-        "findings_total": judgement.findings.len(),
-        "approvals_needed": judgement.approvals_needed,
-        "shadow": judgement.shadow,
-        "stopped": stopped,
-    })))
+    let shown = crate::store::Draft::MOST_FINDINGS_SHOWN;
+    Ok(super::json(&super::draft_json::forecast(
+        &judgement, stopped, shown,
+    )))
 }
 
 pub async fn read(

@@ -14,7 +14,7 @@ use crate::draft::{DraftId, Invalid, MAX_REQUEST_BYTES, Submission};
 use crate::operations::Error;
 
 const MAX_WAIT_SECONDS: f64 = 60.0;
-const MAX_KEY_BYTES: usize = 255;
+pub const MAX_KEY_BYTES: usize = 255;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The draft or token that the path names.

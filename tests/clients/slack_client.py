@@ -35,14 +35,18 @@ def with_the_web_client():
     slack.chat_delete(channel="C1", ts=reply["ts"])
     later = int(time.time()) + 3600
     assert slack.chat_scheduleMessage(channel="C1", text="later", post_at=later)["post_at"] == later
-    shared = slack.files_upload_v2(channel="C1", content="a;b", filename="a.csv", initial_comment="python file")
+    shared = slack.files_upload_v2(
+        channel="C1", content="a;b", filename="a.csv", initial_comment="python file"
+    )
     assert shared["file"]["title"] == "a.csv"
 
     held = refusal(slack.chat_postMessage, channel="C1", text=HELD)
     assert held["error"] == "pubgate_held"
     assert held["review_url"].endswith(held["draft_id"])
     assert refusal(slack.chat_postMessage, channel="C1", text=BLOCKED)["error"] == "pubgate_blocked"
-    assert refusal(slack.files_upload_v2, channel="C1", content=BLOCKED)["error"] == "pubgate_blocked"
+    assert (
+        refusal(slack.files_upload_v2, channel="C1", content=BLOCKED)["error"] == "pubgate_blocked"
+    )
     other = refusal(slack.conversations_history, channel="C1")
     assert other["error"] == "unknown_method"
     assert "conversations.history" in other["detail"]
@@ -55,7 +59,9 @@ async def with_the_async_client():
     assert ts in (await slack.chat_getPermalink(channel="C1", message_ts=ts))["permalink"]
     gone = await slack.chat_postMessage(channel="C1", text="async, gone soon")
     await slack.chat_delete(channel="C1", ts=gone["ts"])
-    await slack.files_upload_v2(channel="C1", content="x", filename="b.txt", initial_comment="async file")
+    await slack.files_upload_v2(
+        channel="C1", content="x", filename="b.txt", initial_comment="async file"
+    )
 
 
 def with_the_webhook_client():

@@ -16,6 +16,7 @@ mod faults;
 mod files;
 mod first_start;
 mod main_job;
+mod mcp;
 mod model;
 mod native_api;
 mod oidc;
