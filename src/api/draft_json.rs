@@ -197,7 +197,7 @@ pub fn view<'a>(gateway: &Gateway, draft: &'a Draft, joined: Option<bool>) -> Dr
         action_hash: draft.action_hash,
         reasons: &draft.reasons,
         findings: draft.first_findings(),
-        findings_total: draft.findings.len(),
+        findings_total: draft.findings_total,
         decisions: decisions.collect(),
         edited_content: draft.edited_content.as_ref(),
         attempt: draft.attempts,

@@ -75,6 +75,8 @@ pub async fn apply(
             ),
             parts,
         )
+    } else if change.has_only_parts_left(before.as_ref()) {
+        compare(editor, change, delivery.content, None)
     } else {
         let changed = || {
             Outcome::Failed(Trouble::new(

@@ -67,6 +67,11 @@ impl Change {
         }
     }
 
+    /// Whether it removes a post that is gone `now`, but whose files or further messages may not be.
+    pub fn has_only_parts_left(&self, now: Option<&Live>) -> bool {
+        self.wish == Wish::Remove && now.is_none() && !self.parts.is_empty()
+    }
+
     /// The post that the reviewer sees, and that must be unchanged when the draft leaves.
     pub fn live(&self) -> Option<&Live> {
         match &self.basis {

@@ -30,9 +30,13 @@ pub fn without_metadata(bytes: Bytes, media_type: &str) -> Option<Bytes> {
                 .retain(|chunk| PNG_CHUNKS.contains(&&chunk.kind()));
             png.dimensions()?;
         }
-        DynImage::WebP(webp) => webp
-            .chunks_mut()
-            .retain(|chunk| WEBP_CHUNKS.contains(&&chunk.id())),
+        DynImage::WebP(webp) => {
+            webp.chunks_mut()
+                .retain(|chunk| WEBP_CHUNKS.contains(&&chunk.id()));
+            [b"VP8 ", b"VP8L", b"ANMF"]
+                .into_iter()
+                .find(|pixels| webp.has_chunk(**pixels))?;
+        }
     }
     image.set_exif(orientation);
     Some(image.encoder().bytes())
@@ -51,12 +55,34 @@ fn bare_jpeg(mut jpeg: Jpeg) -> Option<Jpeg> {
     };
     jpeg.segments_mut().retain(is_needed);
     jpeg.dimensions()?;
-    // Phones append further pictures and whole videos, each with metadata of its own.
     let scan_start = jpeg.len() - jpeg.segments().last()?.len_with_entropy();
     let bytes = jpeg.encoder().bytes();
-    let end =
-        scan_start + memchr::memmem::find(bytes.get(scan_start..)?, &[markers::P, markers::EOI])?;
-    Jpeg::from_bytes(bytes.slice(..end + 2)).ok()
+    let (head, scans) = bytes.split_at_checked(scan_start)?;
+    Jpeg::from_bytes([head, &bare_scans(scans)?].concat().into()).ok()
+}
+
+/// The library takes all from the first scan on as one piece. But a progressive image can have metadata
+/// between its scans, and phones append further pictures and whole videos after its end.
+fn bare_scans(mut rest: &[u8]) -> Option<Vec<u8>> {
+    let mut kept = Vec::with_capacity(rest.len());
+    loop {
+        let (pixels, marked) = rest.split_at(memchr::memchr(markers::P, rest)?);
+        kept.extend(pixels);
+        let marker = *marked.get(1)?;
+        let length = match marker {
+            markers::P => 1,
+            markers::Z | markers::RST0..=markers::RST7 | markers::EOI => 2,
+            _ => 2 + usize::from(u16::from_be_bytes(marked.get(2..4)?.try_into().ok()?)),
+        };
+        let segment;
+        (segment, rest) = marked.split_at_checked(length)?;
+        if !matches!(marker, markers::APP0..=markers::APP15 | markers::COM) {
+            kept.extend(segment);
+        }
+        if marker == markers::EOI {
+            return Some(kept);
+        }
+    }
 }
 
 /// Without this one field, a photo taken upright would lie on its side.
@@ -149,6 +175,22 @@ mod tests {
     }
 
     #[test]
+    fn a_comment_between_two_scans_goes_too() {
+        let progressive = |between: &[u8]| {
+            let (first, scan) = (
+                jpeg(&[], b""),
+                segment(markers::SOS, b"\x01\x01\0\x01\x3f\0"),
+            );
+            Bytes::from([&first[..first.len() - 2], between, &scan, b"\x56\xff\xd9"].concat())
+        };
+        let commented = progressive(&segment(markers::COM, b"hidden \xff\xd9"));
+        assert_eq!(
+            without_metadata(commented, "image/jpeg"),
+            Some(progressive(b""))
+        );
+    }
+
+    #[test]
     fn a_webp_loses_its_metadata() {
         let chunk =
             |id: &[u8], data: &[u8]| [id, &(data.len() as u32).to_le_bytes(), data].concat();
@@ -174,5 +216,8 @@ mod tests {
                 .all(|length| without_metadata(whole.slice(..length), "image/jpeg").is_none())
         );
         assert!(without_metadata(whole, "image/png").is_none());
+        assert!(
+            without_metadata(Bytes::from_static(b"RIFF\x04\0\0\0WEBP"), "image/webp").is_none()
+        );
     }
 }

@@ -202,6 +202,9 @@ impl Assessor<'_> {
                 Err(_) => ruling.add(Reason::UnreadableFile),
             }
         }
+        if attachments::embeds_a_file(&action.content) {
+            ruling.add(Reason::UnscannedFile);
+        }
         let secrets = in_labels
             .iter()
             .filter(|found| found.finding.class == Class::Secret && !found.allowed);
@@ -307,6 +310,8 @@ fn trouble_with_post(action: &Action) -> Option<Reason> {
             .is_some_and(|(live, expected)| live.version() != *expected)
     };
     match &change.basis {
+        // Its uploads outlive a post that someone has removed by hand.
+        Basis::Missing if change.has_only_parts_left(None) => None,
         Basis::Missing => Some(Reason::PostNotFound),
         _ if differs(&change.version) => Some(Reason::PostChanged),
         _ => (change.wish == Wish::Remove && differs(&change.left_as))

@@ -1,5 +1,8 @@
 //! Ruling on a draft's files.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::destinations::Destination;
@@ -18,6 +21,22 @@ pub fn readable(files: &[File]) -> Value {
         .iter()
         .map(|file| json!({"name": file.name, "title": file.title, "alt": file.alt, "caption": file.caption, "description": file.description, "text": text(file)}))
         .collect()
+}
+
+/// Whether any text has a `data:` address that carries more than text.
+pub(super) fn embeds_a_file(value: &Value) -> bool {
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r"(?i-u)data:\s*(image|audio|video|application)/[\w.+-]+(;\s*[\w=-]+)*,\s*[\w+/%<]{2}",
+        )
+        .expect("a valid pattern")
+    });
+    match value {
+        Value::String(text) => ADDRESS.is_match(text),
+        Value::Array(items) => items.iter().any(embeds_a_file),
+        Value::Object(members) => members.values().any(embeds_a_file),
+        _ => false,
+    }
 }
 
 /// `case` is the draft's own.
@@ -56,6 +75,9 @@ pub(super) fn rule(
     for found in findings.iter_mut().filter(|found| found.redacted) {
         found.redacted = false;
         ruling.add(Reason::ForbiddenByPolicy);
+    }
+    if embeds_a_file(&content) {
+        ruling.add(Reason::UnscannedFile);
     }
     for file in files {
         match file.nature {

@@ -37,6 +37,8 @@ impl Gateway {
             change.parts = going
                 .flat_map(|writing| writing.receipt.parts.clone())
                 .collect();
+            change.for_good |=
+                change.wish == Wish::Remove && self.store.may_be_written_late(post).await?;
             change.left_as = writings
                 .last()
                 .and_then(|writing| writing.receipt.version.clone());

@@ -78,13 +78,7 @@ pub(super) async fn undoing(
                 receipt.and_then(|receipt| receipt.version.clone()),
             ),
         ),
-        None => (
-            address,
-            Change {
-                for_good: draft.attempts > 1,
-                ..Change::new(Wish::Remove, remote_id, None)
-            },
-        ),
+        None => (address, Change::new(Wish::Remove, remote_id, None)),
     };
     let action = Action {
         content,

@@ -85,13 +85,18 @@ impl Store {
     }
 
     /// The last attempts of final drafts that are due for a sweep, with what they delivered. A request can
-    /// finish late, so each comes up again after ever longer pauses, for a day.
-    pub async fn attempts_to_sweep(&self, busy: &[&str]) -> Result<Vec<(Attempt, Receipt)>> {
+    /// finish late, so each comes up again after ever longer pauses, for a day. What only a person says has
+    /// arrived has no receipt.
+    pub async fn attempts_to_sweep(
+        &self,
+        busy: &[&str],
+    ) -> Result<Vec<(Attempt, Option<Receipt>)>> {
         #[derive(sqlx::FromRow)]
         struct Row {
             #[sqlx(flatten)]
             attempt: AttemptRow,
             sealed_report: Option<Vec<u8>>,
+            is_vouched_for: bool,
         }
         let rows: Vec<Row> = sqlx::query_as(concat!(
             "WITH due AS (
@@ -101,10 +106,10 @@ impl Store {
             "   LIMIT 16 FOR UPDATE OF s SKIP LOCKED),
              later AS (UPDATE strays SET due_at = now() + greatest(age, interval '2 seconds') FROM due WHERE draft_id = id AND age < interval '1 day'),
              done AS (DELETE FROM strays USING due WHERE draft_id = id AND age >= interval '1 day')
-             SELECT 0::float8 AS age_seconds, (SELECT sealed_report FROM attempts WHERE draft_id = d.id AND number = d.attempts), ",
+             SELECT 0::float8 AS age_seconds, d.state = 'accepted' AS is_vouched_for,
+                    (SELECT sealed_report FROM attempts WHERE draft_id = d.id AND number = d.attempts), ",
             attempt_columns!(),
-            // What a person says has arrived has no receipt, and must not be taken for a stray.
-            " FROM due JOIN drafts d USING (id) WHERE d.state <> 'accepted'"
+            " FROM due JOIN drafts d USING (id)"
         ))
         .bind(busy)
         .fetch_all(&self.pool)
@@ -113,7 +118,7 @@ impl Store {
             let kept = self
                 .receipt_in(row.attempt.id, row.sealed_report)
                 .ok()?
-                .unwrap_or_default();
+                .or_else(|| (!row.is_vouched_for).then(Receipt::default));
             Some((self.open_attempt(row.attempt), kept))
         };
         Ok(rows.into_iter().filter_map(open).collect())

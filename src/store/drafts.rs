@@ -40,6 +40,9 @@ pub struct Draft {
     pub attempts: i32,
     #[sqlx(skip)]
     pub findings: Vec<FieldFinding>,
+    /// With those that were too many to keep.
+    #[sqlx(skip)]
+    pub findings_total: usize,
     #[sqlx(skip)]
     pub decisions: Vec<Decision>,
     #[sqlx(skip)]
@@ -104,6 +107,7 @@ impl Draft {
                 .filter(|_| !state.is_final()),
             attempts: 0,
             findings: Vec::new(),
+            findings_total: 0,
             decisions: Vec::new(),
             report: Report::default(),
         };
@@ -119,6 +123,7 @@ impl Draft {
             }) => Self {
                 tier: Some(tier),
                 reasons,
+                findings_total: findings.len(),
                 findings,
                 action_hash: Some(action_hash),
                 approvals_needed,
@@ -244,9 +249,8 @@ impl Store {
         else {
             return Ok(None);
         };
-        draft.findings = self
-            .open_optional(Sealed::Findings, id.0, sealed_findings)?
-            .unwrap_or_default();
+        let findings = self.open_findings(id, sealed_findings)?;
+        (draft.findings, draft.findings_total) = (findings.kept, findings.total);
         draft.report = self
             .open_optional(Sealed::Report, id.0, sealed_report)?
             .unwrap_or_default();

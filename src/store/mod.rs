@@ -15,6 +15,7 @@ mod delegation;
 mod drafts;
 mod events;
 mod files;
+mod findings;
 mod flows;
 mod identities;
 mod inbox;

@@ -50,6 +50,15 @@ impl Store {
         rows.into_iter().map(open).collect()
     }
 
+    /// Whether a request of the last day that writes this post was never answered, and so could still land.
+    pub async fn may_be_written_late(&self, post: PostKey) -> Result<bool> {
+        let unanswered = sqlx::query_scalar(
+            "SELECT EXISTS (SELECT FROM drafts d JOIN events e ON e.draft_id = d.id
+             WHERE post = $1 AND operation <> 'retract' AND kind = 'draft.unknown' AND e.at > now() - interval '1 day')",
+        );
+        Ok(unanswered.bind(post).fetch_one(&self.pool).await?)
+    }
+
     /// The ids of the latest posts that the agent has made at this target, and of what went with them.
     pub async fn posts_of(
         &self,

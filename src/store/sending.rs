@@ -237,7 +237,7 @@ impl Store {
     }
 
     /// An outcome counts while its attempt is the latest and open, also after the lease ran out.
-    /// Proof of delivery counts even if the draft was queued again meanwhile.
+    /// Proof of delivery counts even if the draft was queued again, cancelled or vouched for meanwhile.
     pub async fn end_attempts(&self, batch: Vec<Ending>) -> Result<Vec<()>> {
         sqlx::query(
             "WITH ending AS (
@@ -250,7 +250,8 @@ impl Store {
                 FROM ending e
                 WHERE d.id = e.id AND d.attempts = e.number AND (
                     d.state IN ('sending', 'unknown')
-                    OR e.state BETWEEN 'verified' AND 'mismatch' AND d.state NOT BETWEEN 'verified' AND 'retracted' AND verdict <> 'block')
+                    OR e.state BETWEEN 'verified' AND 'mismatch' AND verdict <> 'block'
+                       AND (d.state NOT BETWEEN 'verified' AND 'retracted' OR (d.state, e.state) = ('accepted', 'verified')))
                 RETURNING e.*, tenant, chain, lane, action_hash, operation, post, undoes),
              undone AS (
                 UPDATE drafts d SET state = 'retracted' FROM moved m

@@ -96,7 +96,7 @@ impl Store {
             reasons: judgement.reasons.clone(),
             action_hash: judgement.action_hash,
             approvals_needed: judgement.approvals_needed,
-            findings: findings.map(|findings| self.seal(Sealed::Findings, draft.0, findings)),
+            findings: findings.map(|findings| self.seal_findings(draft, findings)),
             categories: findings.map(|findings| json!(policy::categories(findings))),
         }
     }
@@ -139,9 +139,8 @@ impl Store {
                     }| {
             let action = self.open(Sealed::Action, draft.id.0, &sealed_action).ok();
             let findings = self
-                .open_optional(Sealed::Findings, draft.id.0, sealed_findings)
-                .ok()
-                .flatten();
+                .open_findings(draft.id, sealed_findings)
+                .map(|findings| findings.kept);
             (draft, action, findings.unwrap_or_default())
         };
         Ok(rows
@@ -179,12 +178,8 @@ impl Store {
         let sealed = sqlx::query_scalar(
             "SELECT sealed_findings FROM drafts d JOIN revisions r ON draft_id = id AND r.revision = d.revision WHERE id = $1",
         );
-        let findings = self.open_optional(
-            Sealed::Findings,
-            id.0,
-            sealed.bind(id).fetch_one(&self.pool).await?,
-        );
-        Ok(findings.ok().flatten().unwrap_or_default())
+        let findings = self.open_findings(id, sealed.bind(id).fetch_one(&self.pool).await?);
+        Ok(findings.map(|findings| findings.kept).unwrap_or_default())
     }
 
     /// Returns the draft's new state, unless it has changed since it was read. Approvals fall unless

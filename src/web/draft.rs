@@ -67,8 +67,8 @@ pub async fn page(
                     (language.pick("Content", "Inhalt"))
                     @if let Some(audience) = dossier.audience { " " span.badge.calm { (language.pick("Readers: ", "Leserkreis: ")) (language.audience(audience)) } }
                 }
-                @if !marks.is_empty() && marks.len() < draft.findings.len() {
-                    p.notice.warn { (language.pick("Not every finding is marked. Marked: ", "Nicht alle Funde sind markiert. Markiert: ")) (marks.len()) " / " (draft.findings.len()) }
+                @if !marks.is_empty() && marks.len() < draft.findings_total {
+                    p.notice.warn { (language.pick("Not every finding is marked. Marked: ", "Nicht alle Funde sind markiert. Markiert: ")) (marks.len()) " / " (draft.findings_total) }
                 }
                 (content::render(language, &action.content, marks))
             }

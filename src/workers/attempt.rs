@@ -73,8 +73,19 @@ impl Courier {
         }
     }
 
-    pub async fn sweep(&self, attempt: Attempt, kept: Receipt) {
-        if let Some((adapter, delivery)) = self.revisit(&attempt) {
+    /// `kept` is `None` if nobody knows which post the draft became. Then none can be told for a stray.
+    pub async fn sweep(&self, attempt: Attempt, mut kept: Option<Receipt>) {
+        let Some((adapter, delivery)) = self.revisit(&attempt) else {
+            return;
+        };
+        // A request can land after its draft was cancelled or settled. Once recorded, it can be taken back.
+        if kept.as_ref().is_none_or(|kept| kept.remote_id.is_none())
+            && let Some(outcome @ Outcome::Verified(_)) = delivery::find(adapter, &delivery).await
+        {
+            kept = outcome.receipt().cloned();
+            self.record(&attempt, outcome).await;
+        }
+        if let Some(kept) = kept {
             adapter.sweep(&delivery, &kept).await;
         }
     }

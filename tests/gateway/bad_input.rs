@@ -216,7 +216,7 @@ async fn tokens_routes_and_parameters_are_checked() {
         );
     }
     assert_eq!(
-        agent.get("/v1/drafts").await.problem(),
+        agent.get("/v1/dry-runs").await.problem(),
         (405, "wrong_method")
     );
     assert_eq!(

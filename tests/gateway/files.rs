@@ -190,3 +190,44 @@ async fn a_file_is_not_uploaded_to_another_host_or_to_a_webhook() {
         (400, "not_offered")
     );
 }
+
+#[tokio::test]
+async fn a_file_inside_a_data_address_needs_a_person_too() {
+    let gateway = Site::new(FOLDERS).start().await;
+    let agent = gateway.agent("bot");
+    let image = format!(
+        "<img src='DATA:image/png;base64,{}'>",
+        file("a.png", &png(""))["base64"].as_str().unwrap()
+    );
+    for (draft, outcome) in [
+        (
+            json!({"destination": "notes", "content": {"html": [image]}}),
+            ("held", "unscanned_file"),
+        ),
+        (
+            json!({"destination": "notes", "content": {}, "files": [{"name": "a.html", "text": image}]}),
+            ("held", "unscanned_file"),
+        ),
+        (
+            json!({"destination": "notes", "content": {"text": "Use data:image/png;base64,… for icons."}}),
+            ("verified", ""),
+        ),
+    ] {
+        assert_eq!(agent.ask(draft).await.outcome(), outcome);
+    }
+}
+
+#[tokio::test]
+async fn a_long_contact_list_is_counted_whole_and_a_secret_at_its_end_still_blocks() {
+    let gateway = Site::new(FOLDERS).start().await;
+    let agent = gateway.agent("bot");
+    let rows: String = (0..10_500)
+        .map(|row| format!("k{row}@kunde.example\n"))
+        .collect();
+    let text = format!("{rows}{}", api_key());
+    let draft = agent.ask(json!({"destination": "notes", "content": {}, "files": [{"name": "a.csv", "text": text}]})).await.json;
+    assert_eq!(
+        agent.until(&draft, "blocked").await["findings_total"],
+        10_501
+    );
+}

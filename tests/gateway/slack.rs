@@ -202,3 +202,14 @@ async fn a_wrong_credential_loses_no_draft() {
     let gateway = site.start().await;
     agent.at(&gateway).until(&draft, "verified").await;
 }
+
+#[tokio::test]
+async fn a_scope_that_only_one_message_needs_does_not_pause_its_channel() {
+    let (_fake, _gateway, agent) = start().await;
+    let customised = json!({"channel": "C1", "text": "Hallo", "username": "needs a scope"});
+    assert_eq!(agent.publish("team", customised).await["state"], "failed");
+    assert_eq!(
+        agent.publish("team", message("Hallo")).await["state"],
+        "verified"
+    );
+}

@@ -44,7 +44,12 @@ async fn a_wrong_config_is_explained_before_anything_is_created() {
 
 #[tokio::test]
 async fn the_sample_config_starts_with_every_block_switched_on() {
-    let sample = include_str!("../../config/pubgate.toml").replace("/var/lib/pubgate/", "");
+    let sample = include_str!("../../config/pubgate.toml")
+        .replace("/var/lib/pubgate/", "")
+        .replace(
+            "https://id.example.com",
+            &format!("http://127.0.0.1:{}", free_port()),
+        );
     let uncomment = |line: &str| {
         line.strip_prefix("# ")
             .filter(|rest| rest.starts_with('[') || rest.split(' ').nth(1) == Some("="))
@@ -56,8 +61,9 @@ async fn the_sample_config_starts_with_every_block_switched_on() {
         .map(uncomment)
         .collect::<Vec<_>>()
         .join("\r\n");
-    // A node that only answers requests reads no credential and calls no destination.
+    // A node that only answers requests reads no destination's credential. It calls the identity provider only at a login.
     let gateway = Site::new(&config)
+        .with("OIDC_CLIENT_SECRET", &random_text(24))
         .try_start(&["--roles", "api"])
         .await
         .unwrap();

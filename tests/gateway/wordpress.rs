@@ -234,3 +234,45 @@ async fn what_a_cancelled_draft_left_behind_is_swept() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn a_post_that_a_person_vouched_for_is_still_found_and_can_be_taken_back() {
+    let (_gateway, agent, reviewer) = start(2, wordpress::password()).await;
+    let word = random_text(12);
+    let content = json!({"title": format!("{word} [stall before publish]"), "status": "publish"});
+    let draft = approved(&agent, &reviewer, content).await;
+    agent.until(&draft, "unknown").await;
+    let settled = reviewer
+        .act("settle", &draft, json!({"attempt": 1, "arrived": true}))
+        .await;
+    assert_eq!(settled.outcome().0, "accepted");
+    eventually("the post", async || {
+        (agent.read(&draft).await["state"] == "verified").then_some(())
+    })
+    .await;
+    assert_eq!(
+        reviewer.act("retract", &draft, json!({})).await.outcome().0,
+        "verified"
+    );
+    assert!(wordpress::all_posts(&word).await.is_empty());
+}
+
+#[tokio::test]
+async fn a_post_with_an_unanswered_update_skips_the_trash_so_that_nothing_brings_it_back() {
+    let (_gateway, agent, reviewer) = start(2, wordpress::password()).await;
+    for (fault, left) in [("", json!("trash")), ("[crash after draft]", Value::Null)] {
+        let word = random_text(12);
+        let made = agent.publish("blog", json!({"title": word})).await;
+        let id = agent.until(&made, "verified").await["result"]["remote_id"].clone();
+        let update = json!({"destination": "blog", "operation": "update", "remote_id": id, "content": {"title": format!("{word} new {fault}")}});
+        agent.until(&agent.ask(update).await.json, "verified").await;
+        assert_eq!(
+            reviewer.act("retract", &made, json!({})).await.outcome().0,
+            "verified"
+        );
+        assert_eq!(
+            wordpress::get(&format!("posts/{}", id.as_str().unwrap())).await["status"],
+            left
+        );
+    }
+}

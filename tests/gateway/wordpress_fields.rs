@@ -209,3 +209,20 @@ async fn media_are_uploaded_once_after_approval_and_go_with_their_post() {
     );
     assert!(uploads().await.is_empty() && wordpress::all_posts(&word).await.is_empty());
 }
+
+#[tokio::test]
+async fn uploads_are_taken_back_after_their_post_was_removed_by_hand() {
+    let (_gateway, agent, reviewer) = start(wordpress::destination(5), wordpress::password()).await;
+    let word = lower_word();
+    let draft = json!({"destination": "blog", "content": {"title": word}, "files": [file(&format!("{word}.png"), &png(""))]});
+    let held = agent.ask(draft).await.json;
+    wordpress::trash(&stored("posts", &approved(&reviewer, &held).await).await).await;
+    assert_eq!(
+        reviewer.act("retract", &held, json!({})).await.outcome().0,
+        "verified"
+    );
+    assert_eq!(
+        wordpress::get(&format!("media?search={word}")).await,
+        json!([])
+    );
+}

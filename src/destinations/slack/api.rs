@@ -70,12 +70,20 @@ pub struct Api {
 
 impl Api {
     pub async fn write(&self, method: &str, body: &Value) -> Result<Value, Outcome> {
-        call(
-            self.request(method)
-                .header("content-type", "application/json; charset=utf-8")
-                .json(body),
-        )
-        .await
+        let request = self
+            .request(method)
+            .header("content-type", "application/json; charset=utf-8")
+            .json(body);
+        // These take a scope of their own, without which the channel's other messages can still leave.
+        let is_customised = ["username", "icon_emoji", "icon_url"]
+            .iter()
+            .any(|field| !body[field].is_null());
+        match call(request).await {
+            Err(outcome) if is_customised && lacks_scope(&outcome) => {
+                Err(Outcome::Failed(Trouble::new("refused", "missing_scope")))
+            }
+            answer => answer,
+        }
     }
 
     /// Slack's reading methods take forms only.

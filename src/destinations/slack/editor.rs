@@ -79,6 +79,7 @@ impl Editor for Slack {
 
     fn difference(&self, sent: &Value, live: &Value) -> Option<Trouble> {
         message::difference(sent, live)
+            .or_else(|| message::surplus(sent, live))
             .map(|difference| Trouble::new("content_differs", difference))
     }
 

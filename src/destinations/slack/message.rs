@@ -39,6 +39,16 @@ const CHANGEABLE: [&str; 7] = [
     "parse",
     "link_names",
 ];
+/// The keys in blocks and attachments whose words Slack keeps.
+const SHOWN: [&str; 7] = [
+    "text",
+    "title",
+    "pretext",
+    "value",
+    "footer",
+    "author_name",
+    "alt_text",
+];
 const METADATA: &[Field] = &[
     ("event_type", Shape::Text),
     ("event_payload", Shape::Object),
@@ -203,7 +213,7 @@ pub fn difference(sent: &Value, stored: &Value) -> Option<String> {
     let shown = [&sent["blocks"], &sent["attachments"]]
         .into_iter()
         .flat_map(members)
-        .filter(|(key, _)| ["text", "title", "pretext"].contains(key));
+        .filter(|(key, _)| SHOWN.contains(key));
     // Markdown's list numbers become formatting.
     let markdown =
         stable_words(&sent["markdown_text"]).filter(|word| word.contains(char::is_alphabetic));
@@ -212,6 +222,21 @@ pub fn difference(sent: &Value, stored: &Value) -> Option<String> {
         .chain(markdown)
         .find(|word| !kept.contains(word))?;
     Some(format!("The stored message lacks \"{lost}\"."))
+}
+
+/// What the stored text has beyond what was sent. A shortening that Slack did not apply has lost no word.
+pub fn surplus(sent: &Value, stored: &Value) -> Option<String> {
+    let sent: HashSet<_> = words(sent["text"].as_str().filter(|text| !text.is_empty())?).collect();
+    // Slack's own additions are `<links and mentions>` and `&entities;`.
+    let outside_markup: Vec<_> = stored["text"]
+        .as_str()?
+        .split('<')
+        .map(|piece| piece.split_once('>').map_or(piece, |(_, rest)| rest))
+        .collect();
+    let plain = Value::from(outside_markup.join(" "));
+    let word = stable_words(&plain)
+        .find(|word| !sent.contains(word) && !["amp", "lt", "gt"].contains(word))?;
+    Some(format!("The stored text still has \"{word}\"."))
 }
 
 /// Every key and value, at any depth.
@@ -230,7 +255,14 @@ fn members(value: &Value) -> Vec<(&str, &Value)> {
 /// Slack turns `@name` and `#channel` into ids, and may rename an `:emoji:` or a code block's language.
 fn stable_words(text: &Value) -> impl Iterator<Item = &str> {
     let is_stable = |piece: &&str| {
-        !piece.contains(['@', '#']) && !piece.starts_with(':') && !piece.starts_with("```")
+        let names_a_channel = piece
+            .split('#')
+            .skip(1)
+            .any(|rest| rest.starts_with(char::is_alphabetic));
+        !piece.contains('@')
+            && !names_a_channel
+            && !piece.starts_with(':')
+            && !piece.starts_with("```")
     };
     text.as_str()
         .unwrap_or_default()
@@ -247,6 +279,34 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_lost_field_or_ticket_number_is_a_difference() {
+        let attached = |attachment| json!({"attachments": [attachment]});
+        let sent =
+            attached(json!({"title": "Bilanz", "fields": [{"title": "Umsatz", "value": "12"}]}));
+        assert!(
+            difference(
+                &sent,
+                &attached(json!({"title": "Bilanz", "fields": [{"title": "Umsatz"}]}))
+            )
+            .is_some()
+        );
+        let sent = json!({"text": "Ticket #4711 in #support"});
+        assert_eq!(
+            difference(&sent, &json!({"text": "Ticket #4711 in <#C1>"})),
+            None
+        );
+        assert!(difference(&sent, &json!({"text": "Ticket in <#C1>"})).is_some());
+    }
+
+    #[test]
+    fn a_shortening_that_was_not_applied_is_a_difference() {
+        let sent = json!({"text": "Q&A mit @anna auf example.com ist heute"});
+        let stored = |end| json!({"text": format!("Q&amp;A mit <@U1> auf <http://example.com|example.com> ist {end}")});
+        assert_eq!(surplus(&sent, &stored("heute")), None);
+        assert!(surplus(&sent, &stored("nicht heute")).is_some());
+    }
 
     #[test]
     fn words_lost_from_blocks_or_markdown_are_a_difference() {

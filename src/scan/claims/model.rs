@@ -87,9 +87,25 @@ impl Features<'_> {
             .iter()
             .any(|&score| score > HOPELESS)
         {
+            if self.is_tabular() {
+                return None;
+            }
             self.each_pair(|key| add(&mut wording, for_classes(key)));
         }
         Some(Scores(total(wording, concepts)))
+    }
+
+    /// Rows repeat the same few words, whose weights would add up to a claim that none of them makes.
+    fn is_tabular(self) -> bool {
+        let (mut distinct, mut repeats) = (Vec::new(), 0);
+        self.each_key(|_, key, _| {
+            if distinct.contains(&key) {
+                repeats += 1
+            } else {
+                distinct.push(key)
+            }
+        });
+        repeats > SHORT.max(distinct.len() / 2)
     }
 
     /// The likeliest kind of a class.

@@ -219,3 +219,11 @@ proptest! {
         prop_assert!(spans(&text).iter().all(|span| !span.is_empty()));
     }
 }
+
+#[test]
+fn rows_that_repeat_a_word_add_up_to_no_claim() {
+    for word in ["kunde.example", "kunden zufrieden", "refund pending"] {
+        let rows: String = (0..200).map(|row| format!("k{row};{word}\n")).collect();
+        assert_eq!(spans(&rows), [""; 0], "{word}");
+    }
+}

@@ -10,7 +10,7 @@ pub const UNIT: f32 = 16.0;
 pub const MOST_KINDS: usize = 12;
 
 /// A hash of a feature.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Key(u64);
 
 impl Key {

@@ -93,6 +93,9 @@ pub async fn web_api(
 }
 
 fn post_message(records: &mut Records, mut message: Value, fault: Option<Fault>) -> Response {
+    if message["username"] == "needs a scope" {
+        return Json(json!({"ok": false, "error": "missing_scope"})).into_response();
+    }
     records.stamps += 1;
     message["ts"] = json!(format!(
         "{}.{:06}",

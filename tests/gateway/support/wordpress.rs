@@ -122,6 +122,14 @@ pub async fn edit(post: &Value, changes: &Value) {
     );
 }
 
+pub async fn trash(post: &Value) {
+    let url = format!(
+        "{}/wp-json/wp/v2/posts/{}",
+        SETTINGS["WORDPRESS_URL"], post["id"]
+    );
+    assert_eq!(Reply::to(as_editor(http().delete(url))).await.status, 200);
+}
+
 fn as_editor(request: reqwest::RequestBuilder) -> reqwest::RequestBuilder {
     request.basic_auth(
         &SETTINGS["WORDPRESS_USER"],

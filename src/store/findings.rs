@@ -1,0 +1,55 @@
+//! A revision's findings, as they are stored.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Result, Sealed, Store};
+use crate::draft::DraftId;
+use crate::scan::{Class, FieldFinding};
+
+/// A contact list of 25 MB has over a million, and each read of the draft would load them.
+const MOST_IN_A_FILE: usize = 10_000;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Findings<T = FieldFinding> {
+    pub kept: Vec<T>,
+    pub total: usize,
+}
+
+impl Store {
+    pub(super) fn seal_findings(&self, draft: DraftId, findings: &[FieldFinding]) -> Vec<u8> {
+        let mut counts = HashMap::<&str, usize>::new();
+        let kept = findings
+            .iter()
+            .filter(|found| {
+                if !found.in_files || found.finding.class == Class::Secret {
+                    return true;
+                }
+                let count = counts.entry(&found.field).or_default();
+                *count += 1;
+                *count <= MOST_IN_A_FILE
+            })
+            .collect();
+        self.seal(
+            Sealed::Findings,
+            draft.0,
+            &Findings {
+                kept,
+                total: findings.len(),
+            },
+        )
+    }
+
+    pub(super) fn open_findings(
+        &self,
+        draft: DraftId,
+        sealed: Option<Vec<u8>>,
+    ) -> Result<Findings> {
+        let findings = self.open_optional(Sealed::Findings, draft.0, sealed)?;
+        Ok(findings.unwrap_or(Findings {
+            kept: Vec::new(),
+            total: 0,
+        }))
+    }
+}
