@@ -145,25 +145,6 @@ pub fn forecast(judgement: &Judgement, stopped: bool, most_findings: usize) -> s
     })
 }
 
-/// The stable error for a draft that is not delivered, on the doors that speak another service's language.
-pub fn outcome_code(draft: &Draft) -> &'static str {
-    match draft.state {
-        State::Held => "pubgate_held",
-        State::Blocked => "pubgate_blocked",
-        State::Received | State::Cleared | State::Sending => "pubgate_pending",
-        State::Unknown => "pubgate_unknown",
-        State::Rejected => "pubgate_rejected",
-        State::Mismatch => "pubgate_mismatch",
-        State::Shadowed => "pubgate_shadowed",
-        State::Verified
-        | State::Accepted
-        | State::Failed
-        | State::Expired
-        | State::Cancelled
-        | State::Retracted => "pubgate_not_sent",
-    }
-}
-
 pub fn render(gateway: &Gateway, draft: &Draft, joined: Option<bool>) -> Response {
     super::json(&view(gateway, draft, joined))
 }

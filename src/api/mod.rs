@@ -13,6 +13,7 @@ mod problem;
 mod routes;
 pub mod server;
 mod slack;
+mod undelivered;
 mod wordpress;
 
 use std::sync::Arc;

@@ -4,8 +4,7 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-use crate::api::Problem;
-use crate::api::draft_json::{message, outcome_code};
+use crate::api::{Problem, undelivered};
 use crate::draft::State;
 use crate::operations::Gateway;
 use crate::store::Draft;
@@ -28,16 +27,13 @@ pub fn not_done(gateway: &Gateway, draft: &Draft) -> Value {
         .map(|problem| &problem.detail)
         .filter(|_| draft.state == State::Failed)
         .filter(is_code);
-    json!({
-        "ok": false,
-        "error": slacks.map_or(outcome_code(draft), String::as_str),
-        "detail": message(draft),
-        "draft_id": draft.id,
-        "state": draft.state,
-        "reasons": draft.reasons,
-        "problem": draft.report.problem,
-        "review_url": gateway.review_url(draft.id),
-    })
+    let mut answer = undelivered::facts(gateway, draft);
+    answer["ok"] = false.into();
+    answer["error"] = slacks
+        .map_or(undelivered::code(draft), String::as_str)
+        .into();
+    answer["detail"] = undelivered::message(gateway, draft).into();
+    answer
 }
 
 pub fn status_for_webhook(draft: &Draft) -> StatusCode {

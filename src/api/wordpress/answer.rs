@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 
 use super::Call;
 use super::provisional::{placeholder, real_id};
-use crate::api::draft_json::{message, outcome_code};
-use crate::api::{Problem, json};
+use crate::api::{Problem, json, undelivered};
 use crate::config::Operation;
 use crate::draft::State;
 use crate::operations::Error;
@@ -16,7 +15,11 @@ use crate::store::Draft;
 
 /// `id` is the post's, if it exists already.
 pub async fn of_draft(call: &Call<'_>, draft: &Draft, id: Option<u64>) -> Result<Response, Error> {
-    let mut about = json!({"draft_id": draft.id, "state": draft.state, "reasons": draft.reasons, "problem": draft.report.problem, "review_url": call.gateway.review_url(draft.id)});
+    let mut about = undelivered::facts(call.gateway, draft);
+    let (code, message) = (
+        undelivered::code(draft),
+        undelivered::message(call.gateway, draft),
+    );
     let status = match draft.state {
         State::Verified | State::Accepted => return Ok(delivered(call, draft, id)),
         State::Received
@@ -40,12 +43,7 @@ pub async fn of_draft(call: &Call<'_>, draft: &Draft, id: Option<u64>) -> Result
                 about["status"],
                 about["code"],
                 about["message"],
-            ) = (
-                json!(id),
-                json!("pending"),
-                json!(outcome_code(draft)),
-                json!(message(draft)),
-            );
+            ) = (json!(id), json!("pending"), json!(code), json!(message));
             if call.route.collection == "media" {
                 about["source_url"] = placeholder(id).into();
             }
@@ -55,7 +53,7 @@ pub async fn of_draft(call: &Call<'_>, draft: &Draft, id: Option<u64>) -> Result
         State::Expired | State::Cancelled | State::Retracted => StatusCode::GONE,
         State::Failed | State::Mismatch => StatusCode::UNPROCESSABLE_ENTITY,
     };
-    Ok(error(status, outcome_code(draft), message(draft), about))
+    Ok(error(status, code, &message, about))
 }
 
 fn delivered(call: &Call<'_>, draft: &Draft, id: Option<u64>) -> Response {
