@@ -406,7 +406,7 @@ CREATE TABLE uploads (
     length integer NOT NULL,
     sealed_description bytea NOT NULL,
     sealed_bytes bytea,
-    -- Set in place of the bytes, so that a repeated request finds its draft.
+    -- Set in place of the bytes, once a draft has them.
     draft_id uuid,
     expires_at timestamptz NOT NULL DEFAULT now() + interval '1 hour'
 );
@@ -416,5 +416,7 @@ ALTER TABLE uploads ALTER sealed_bytes SET STORAGE EXTERNAL;
 -- What a WordPress client is given for a post that has no id yet. It fits in 32 bits, far above any real one.
 CREATE TABLE provisional_ids (
     number integer GENERATED ALWAYS AS IDENTITY (START WITH 1900000000) PRIMARY KEY,
-    draft_id uuid NOT NULL UNIQUE
+    draft_id uuid NOT NULL UNIQUE,
+    -- The post that this upload or term became part of.
+    absorbed_by uuid
 );

@@ -68,7 +68,8 @@ END $$;
 
 CREATE FUNCTION draft_status(draft uuid)
 RETURNS TABLE (id uuid, state text, verdict text, tier text, reasons text[], problem text, review_url text)
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pubgate, pg_temp AS $$
+-- Volatile, so that it sees a draft which the same statement has submitted.
+LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path = pubgate, pg_temp AS $$
     SELECT coalesce(d.id, i.id), coalesce(d.state::text, CASE WHEN i.problem IS NULL THEN 'received' ELSE 'refused' END),
            d.verdict::text, d.tier::text, d.reasons::text[],
            coalesce(i.problem, (SELECT trouble_code FROM attempts WHERE draft_id = d.id AND number = d.attempts)),

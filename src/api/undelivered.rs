@@ -53,13 +53,24 @@ pub fn message(gateway: &Gateway, draft: &Draft) -> String {
         }
         _ => draft_json::message(draft),
     };
+    let comments: String = draft
+        .decisions
+        .iter()
+        .filter_map(|decision| {
+            Some(format!(
+                " {} commented: {}",
+                decision.name,
+                json!(decision.comment.as_ref()?)
+            ))
+        })
+        .collect();
     let cause = draft
         .report
         .problem
         .as_ref()
         .map(|problem| format!(" Cause: {}", problem.detail));
     format!(
-        "{verdict}{} See {}",
+        "{verdict}{comments}{} See {}",
         cause.unwrap_or_default(),
         gateway.review_url(draft.id)
     )

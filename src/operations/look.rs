@@ -27,6 +27,17 @@ impl Gateway {
             writing.agent == origin.agent_id
                 && undoes.map_or(writing.made_it, |undone| undone == writing.draft)
         });
+        if origin.foreign_post
+            && undoes.is_none()
+            && writings.iter().all(|writing| !writing.made_it)
+        {
+            // An upload that went with a post has no draft of its own.
+            let own = self
+                .store
+                .posts_of(origin.agent_id, &origin.destination, adapter.target())
+                .await?;
+            origin.foreign_post = !own.contains(&change.remote_id);
+        }
         if origin.foreign_post && undoes.is_some() {
             // The destination has moved, and the same id means another post there.
             change.basis = Basis::Missing;

@@ -40,4 +40,5 @@ pub use gateway::{Equipment, Gateway, Node, Parts};
 pub use read::Until;
 pub use review::{Dossier, Overview};
 pub use rulebook::{Rulebook, Scanners, scanner_with};
+pub use staging::Behind;
 pub use submit::Submitted;

@@ -166,9 +166,15 @@ impl Gateway {
     }
 
     /// Cancels held drafts whose content has gone into another. That one is reviewed in their place.
-    pub async fn supersede(&self, agent: &Agent, drafts: &[DraftId]) -> Result<(), Error> {
+    pub async fn supersede(
+        &self,
+        agent: &Agent,
+        drafts: &[DraftId],
+        by: DraftId,
+    ) -> Result<(), Error> {
         for &id in drafts {
             if self.draft_to_change(agent, id).await.is_ok() {
+                self.store.note_absorption(id, by).await?;
                 self.store.cancel(agent.into(), id, None).await?;
             }
         }

@@ -6,11 +6,18 @@ use uuid::Uuid;
 use super::{Error, Gateway};
 use crate::config::Operation;
 use crate::crypto::Token;
-use crate::draft::{Action, File, Invalid};
+use crate::draft::{Action, DraftId, File, Invalid, State};
 use crate::store::{Agent, Amounts, Description, Draft, Measure};
 
 /// Real ids are below this.
 const FIRST_PROVISIONAL_ID: u64 = 1_900_000_000;
+
+pub struct Behind {
+    pub draft: Draft,
+    pub action: Action,
+    /// The post that it became part of, and for which it was cancelled.
+    pub absorbed_by: Option<DraftId>,
+}
 
 impl Gateway {
     /// The upload's id, and the secret for its address.
@@ -36,17 +43,17 @@ impl Gateway {
         Ok(reserved.ok_or_else(|| Invalid::new(Invalid::TOO_LARGE, "This agent has 100 MB of uploads that it has not completed. Complete them, or wait an hour."))?)
     }
 
-    /// The agent's draft that a provisional id stands for, with its body. `None` for a real id.
+    /// What one of the agent's provisional ids stands for. `None` for a real id.
     pub async fn behind_id(
         &self,
         agent: &Agent,
         destination: &str,
         id: u64,
-    ) -> Result<Option<(Draft, Action)>, Error> {
+    ) -> Result<Option<Behind>, Error> {
         if id < FIRST_PROVISIONAL_ID {
             return Ok(None);
         }
-        let id = self
+        let (id, absorbed_by) = self
             .store
             .draft_behind(id.try_into().unwrap_or_default())
             .await?
@@ -56,7 +63,56 @@ impl Gateway {
             Ok(_) | Err(Error::UnknownDraft) => return Err(Error::UnknownPost),
             Err(error) => return Err(error),
         };
-        Ok(Some((draft, self.store.whole_action(id).await?)))
+        let absorbed_by = absorbed_by.filter(|_| draft.state == State::Cancelled);
+        Ok(Some(Behind {
+            draft,
+            action: self.store.whole_action(id).await?,
+            absorbed_by,
+        }))
+    }
+
+    /// The draft that has absorbed an upload or a term and, once that is delivered, the upload's own id.
+    pub async fn absorber(
+        &self,
+        agent: &Agent,
+        id: DraftId,
+        absorbed: &Action,
+    ) -> Result<(Draft, Option<u64>), Error> {
+        let (draft, action) = (
+            self.draft(agent.into(), id).await?,
+            self.store.action(id).await?,
+        );
+        let upload = || {
+            let place = action.files.iter().position(|file| {
+                absorbed
+                    .files
+                    .iter()
+                    .any(|own| own.digest == file.digest && own.name == file.name)
+            })?;
+            draft
+                .report
+                .receipt
+                .as_ref()?
+                .parts
+                .get(place)?
+                .parse()
+                .ok()
+        };
+        let upload = upload();
+        Ok((draft, upload))
+    }
+
+    /// For a call that makes no draft of its own: the draft that the same call, under this key, has led to before.
+    pub async fn earlier_call(
+        &self,
+        agent: &Agent,
+        key: &str,
+        call: &[u8; 32],
+    ) -> Result<Option<DraftId>, Error> {
+        match self.store.earlier_call(agent.id, key, call).await? {
+            Some((_, false)) => Err(Error::KeyReused),
+            earlier => Ok(earlier.map(|(draft, _)| draft)),
+        }
     }
 
     /// What the destination said of the post, if the agent may read that. It knows a new post anyway.
@@ -78,10 +134,6 @@ impl Gateway {
             .answer
             .as_deref()
             .filter(|_| may_read)?;
-        Some(if draft.operation.changes_a_post() {
-            self.json_without_secrets(&agent.tenant, answer)
-        } else {
-            answer.clone()
-        })
+        Some(self.json_without_secrets(&agent.tenant, answer))
     }
 }

@@ -116,8 +116,7 @@ impl Store {
             "request",
             &[author, &draft.request, scopes.as_bytes()].concat(),
         );
-        let by_key =
-            |key: &String| self.fingerprint("idempotency key", &[author, key.as_bytes()].concat());
+        let by_key = |key: &String| self.hash_of_key(author, key);
         SealedDraft {
             lane: Lane::new(&draft.origin.destination, draft.origin.channel.as_deref()),
             key_hash: draft.idempotency_key.as_ref().map_or(request_hash, by_key),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use sqlx::PgConnection;
 
 use super::{Result, Store};
-use crate::draft::DraftId;
+use crate::draft::{AgentId, DraftId};
 
 /// A keyed hash of the agent and its idempotency key or, without one, of the agent and the request.
 pub type RequestKey = [u8; 32];
@@ -44,6 +44,42 @@ pub(super) async fn earlier_requests(
 }
 
 impl Store {
+    pub(super) fn hash_of_key(&self, author: &[u8], key: &str) -> RequestKey {
+        self.fingerprint("idempotency key", &[author, key.as_bytes()].concat())
+    }
+
+    /// The draft that a key has led to, and whether that was by the same `call`.
+    pub async fn earlier_call(
+        &self,
+        agent: AgentId,
+        key: &str,
+        call: &[u8; 32],
+    ) -> Result<Option<(DraftId, bool)>> {
+        let earlier =
+            sqlx::query_as("SELECT draft_id, request_hash = $2 FROM requests WHERE key_hash = $1");
+        Ok(earlier
+            .bind(self.hash_of_key(agent.0.as_bytes(), key))
+            .bind(self.fingerprint("call", call))
+            .fetch_optional(&self.pool)
+            .await?)
+    }
+
+    pub async fn note_call(
+        &self,
+        agent: AgentId,
+        key: &str,
+        call: &[u8; 32],
+        draft: DraftId,
+    ) -> Result<()> {
+        let note = sqlx::query("INSERT INTO requests VALUES ($1, $2, $3) ON CONFLICT DO NOTHING");
+        note.bind(self.hash_of_key(agent.0.as_bytes(), key))
+            .bind(self.fingerprint("call", call))
+            .bind(draft)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+
     /// Notes whether the caller was left without an answer of success. False if there is no such request yet.
     pub async fn mark_request(
         &self,

@@ -18,7 +18,7 @@ pub struct Description {
 
 pub enum Upload {
     Whole(Description, Vec<u8>),
-    Taken(DraftId),
+    Taken,
 }
 
 impl Store {
@@ -79,7 +79,7 @@ impl Store {
                 .fetch_optional(&self.pool)
                 .await?
             {
-                Some(Row(_, _, Some(draft))) => Some(Upload::Taken(draft)),
+                Some(Row(_, _, Some(_))) => Some(Upload::Taken),
                 Some(Row(description, Some(bytes), None)) => Some(Upload::Whole(
                     self.open(Sealed::Upload, id, &description)?,
                     self.vault.open(&Sealed::Files.place(id), &bytes)?,
@@ -105,12 +105,16 @@ impl Store {
         Ok(number.bind(draft).fetch_one(&self.pool).await?)
     }
 
-    pub async fn draft_behind(&self, number: i32) -> Result<Option<DraftId>> {
-        Ok(
-            sqlx::query_scalar("SELECT draft_id FROM provisional_ids WHERE number = $1")
-                .bind(number)
-                .fetch_optional(&self.pool)
-                .await?,
-        )
+    /// With the draft that has absorbed it.
+    pub async fn draft_behind(&self, number: i32) -> Result<Option<(DraftId, Option<DraftId>)>> {
+        let behind =
+            sqlx::query_as("SELECT draft_id, absorbed_by FROM provisional_ids WHERE number = $1");
+        Ok(behind.bind(number).fetch_optional(&self.pool).await?)
+    }
+
+    pub async fn note_absorption(&self, absorbed: DraftId, post: DraftId) -> Result<()> {
+        let note = sqlx::query("UPDATE provisional_ids SET absorbed_by = $2 WHERE draft_id = $1");
+        note.bind(absorbed).bind(post).execute(&self.pool).await?;
+        Ok(())
     }
 }

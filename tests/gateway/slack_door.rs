@@ -213,3 +213,42 @@ async fn a_held_message_that_is_sent_again_after_its_approval_gets_its_ts() {
     .await;
     assert_eq!((stranger.status, fake.records().messages.len()), (401, 2));
 }
+
+#[tokio::test]
+async fn what_is_not_sent_as_asked_is_never_answered_with_ok() {
+    let fake = Fake::start().await;
+    let gateway = fake.site("").start().await;
+    let token = gateway.agent("bot").token;
+    let call = async |method: &str, arguments: serde_json::Value| {
+        let url = format!("{}/slack/team/api/{method}", gateway.url);
+        Reply::to(http().post(url).bearer_auth(&token).json(&arguments))
+            .await
+            .json
+    };
+    let upload = call(
+        "files.getUploadURLExternal",
+        json!({"filename": "a.txt", "length": 5}),
+    )
+    .await;
+    Reply::to(
+        http()
+            .post(upload["upload_url"].as_str().unwrap())
+            .body("Hallo"),
+    )
+    .await;
+    let complete = async |comment: &str| {
+        call("files.completeUploadExternal", json!({"files": [{"id": upload["file_id"]}], "channel_id": "C1", "initial_comment": comment})).await
+    };
+    let first = complete("Anbei").await;
+    assert!(first["ok"] == true && complete("Anbei").await == first);
+    assert_eq!(complete("Anders").await["error"], "file_already_completed");
+    assert_eq!(
+        call(
+            "chat.scheduleMessage",
+            json!({"channel": "C1", "text": "Gestern", "post_at": 1})
+        )
+        .await["error"],
+        "time_in_past"
+    );
+    assert_eq!(fake.records().messages.len(), 1);
+}

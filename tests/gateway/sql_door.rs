@@ -66,6 +66,7 @@ async fn a_bare_role_submits_and_reads_its_own_drafts_and_can_do_nothing_else() 
         outcome(run(&call(&text(&key), "")).unwrap()).await,
         "blocked|secret|t"
     );
+    assert_eq!(run("BEGIN; SELECT state FROM pubgate.draft_status(pubgate.submit_draft('notes', '{}')); ROLLBACK").unwrap(), "received");
     assert_eq!(site.files_in("notes"), 1);
     assert!(!database.contains(&key) && !database.contains(EMAIL));
 

@@ -525,3 +525,154 @@ async fn no_other_way_to_write_a_request_gets_unscanned_text_out() {
             && wordpress::public_posts(&word).await.is_empty()
     );
 }
+
+impl Door {
+    async fn upload(&self, word: &str) -> Value {
+        let upload = self.at(Method::POST, "/wp-json/wp/v2/media").header(
+            "content-disposition",
+            format!("attachment; filename={word}.png"),
+        );
+        Reply::to(upload.body(png(""))).await.json["id"].clone()
+    }
+}
+
+#[tokio::test]
+async fn a_secret_that_a_shortcode_splits_is_blocked() {
+    let (door, key) = (Door::open().await, api_key());
+    let (start, end) = key.split_at(12);
+    for shortcode in [
+        "[gallery]",
+        "[audio src='x' /]",
+        "[caption][/caption]",
+        "[embed]nichts da[/embed]",
+    ] {
+        for field in ["content", "markdown"] {
+            let reply = door
+                .post("posts", json!({field: format!("{start}{shortcode}{end}")}))
+                .await;
+            assert_eq!(
+                (reply.status, &reply.json["data"]["reasons"][0]),
+                (403, &json!("secret")),
+                "{shortcode}"
+            );
+        }
+    }
+    assert!(!door.gateway.site.database().contains(end));
+    assert_eq!(
+        door.post("posts", json!({"content": "Bilder: [gallery] [1]"}))
+            .await
+            .status,
+        201
+    );
+}
+
+#[tokio::test]
+async fn an_absorbed_upload_stays_its_agents_and_a_deleted_one_is_not_used() {
+    let (door, word) = (Door::open().await, word());
+    let deleted = door.upload(&format!("{word}x")).await;
+    Reply::to(door.at(Method::DELETE, &format!("/wp-json/wp/v2/media/{deleted}"))).await;
+    assert_eq!(
+        door.post("posts", json!({"title": word, "featured_media": deleted}))
+            .await
+            .status,
+        400
+    );
+
+    let (short, long) = (
+        door.upload(&word).await,
+        door.upload(&format!("{word}-longer")).await,
+    );
+    let post = door.post("posts", json!({"title": word, "featured_media": short, "content": format!("<img src='attachment:{long}'>")})).await;
+    let path = format!("media/{short}");
+    assert_eq!(door.get(&path).await.json["code"], "part_of_a_post");
+    door.approve(&post).await;
+    let featured =
+        door.get(&format!("posts/{}", post.json["id"])).await.json["featured_media"].clone();
+    assert!(featured.is_u64() && door.get(&path).await.json["id"] == featured);
+    door.approve(&door.post(&path, json!({"alt_text": "Neu"})).await)
+        .await;
+    assert_eq!(
+        wordpress::get(&format!("media/{featured}")).await["alt_text"],
+        "Neu"
+    );
+}
+
+#[tokio::test]
+async fn a_repeated_update_of_a_held_post_makes_one_revision() {
+    let door = Door::open().await;
+    let held = door
+        .post("posts", json!({"title": word(), "status": "publish"}))
+        .await
+        .json;
+    let path = format!("posts/{}", held["id"]);
+    let with_key = async |title: &str| {
+        let update = door
+            .at(Method::POST, &format!("/wp-json/wp/v2/{path}"))
+            .header("idempotency-key", "k");
+        Reply::to(update.json(&json!({"title": title})))
+            .await
+            .status
+    };
+    assert_eq!(
+        [with_key("Zwei").await, with_key("Anders").await],
+        [202, 409]
+    );
+    for _ in 0..2 {
+        assert_eq!(door.post(&path, json!({"title": "Drei"})).await.status, 202);
+    }
+    assert_eq!(with_key("Zwei").await, 202);
+    assert_eq!(
+        door.agent.read(&json!({"id": held["draft_id"]})).await["revision"],
+        3
+    );
+}
+
+#[tokio::test]
+async fn a_list_of_any_status_has_the_public_posts_and_only_ones_own_private_ones() {
+    let (door, word) = (Door::open().await, word());
+    let other = door.gateway.agent("other");
+    for (title, status) in [
+        ("hidden", "draft"),
+        ("first", "publish"),
+        ("second", "publish"),
+    ] {
+        let draft = other
+            .publish(
+                "blog",
+                json!({"title": format!("{word} {title}"), "status": status}),
+            )
+            .await;
+        door.reviewer.decide("approve", &draft).await;
+        other.until(&draft, "verified").await;
+    }
+    door.post("posts", json!({"title": format!("{word} own")}))
+        .await;
+    let titles = async |query: &str| {
+        let list = door
+            .get(&format!(
+                "posts?search={word}&orderby=title&order=asc&{query}"
+            ))
+            .await;
+        let titles: Vec<_> = list
+            .json
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|post| &post["title"]["rendered"].as_str().unwrap()[word.len() + 1..])
+            .collect();
+        format!(
+            "{} of {}",
+            titles.join(" "),
+            list.headers["x-wp-total"].to_str().unwrap()
+        )
+    };
+    for (query, expected) in [
+        ("status=any", "own first second of 3"),
+        ("status=publish,draft&per_page=2", "own first of 3"),
+        ("status=publish,draft&per_page=2&page=2", "second of 3"),
+        ("status=draft", "own of 1"),
+        ("context=edit", "first second of 2"),
+    ] {
+        assert_eq!(titles(query).await, expected, "{query}");
+    }
+}

@@ -11,7 +11,7 @@ use super::answer::{is_done, not_done};
 use super::arguments::Arguments;
 use crate::api::extract::{bytes_of, multipart_error, multipart_of};
 use crate::api::{Problem, Shared};
-use crate::draft::{Action, File, Invalid, Submission};
+use crate::draft::{Action, File, Invalid, Submission, hash_canonical};
 use crate::operations::Error;
 use crate::store::{Description, Draft, Upload};
 
@@ -101,6 +101,7 @@ pub async fn complete(call: Call<'_>, mut arguments: Arguments) -> Result<Value,
             .for_each(|text| arguments.or_insert(ours, text));
     }
     let mut content = arguments.into_content()?;
+    let request = hash_canonical(&content, call.destination);
     let named = content
         .as_object_mut()
         .and_then(|fields| fields.shift_remove("files"));
@@ -127,12 +128,23 @@ pub async fn complete(call: Call<'_>, mut arguments: Arguments) -> Result<Value,
             .await?
             .ok_or_else(not_found)?
         {
-            Upload::Taken(draft) => {
-                return Ok(shared(
-                    &call,
-                    &gateway.await_outcome(agent, draft).await?,
-                    named,
-                ));
+            Upload::Taken => {
+                return match gateway
+                    .store
+                    .earlier_call(agent.id, &completion(id), &request)
+                    .await?
+                {
+                    Some((draft, true)) => Ok(shared(
+                        &call,
+                        &gateway.await_outcome(agent, draft).await?,
+                        named,
+                    )),
+                    _ => Err(Invalid::new(
+                        "file_already_completed",
+                        "A file has gone into another message. Upload it again.",
+                    )
+                    .into()),
+                };
             }
             Upload::Whole(Description { name, alt }, bytes) => files.push(File::new(
                 &name,
@@ -156,7 +168,14 @@ pub async fn complete(call: Call<'_>, mut arguments: Arguments) -> Result<Value,
         .relay(agent, submission, call.idempotency_key.clone())
         .await?;
     // The draft is stored. If this fails, the bytes go within the hour.
-    let _ = gateway.store.hand_uploads_to(draft.id, &ids).await;
+    if gateway
+        .store
+        .note_call(agent.id, &completion(ids[0]), &request, draft.id)
+        .await
+        .is_ok()
+    {
+        let _ = gateway.store.hand_uploads_to(draft.id, &ids).await;
+    }
     Ok(shared(&call, &draft, named))
 }
 
@@ -172,6 +191,11 @@ fn shared(call: &Call<'_>, draft: &Draft, named: &[Value]) -> Value {
         .map(|(id, entry)| json!({"id": id, "title": entry["title"]}))
         .collect();
     json!({"ok": true, "files": files, "draft_id": draft.id})
+}
+
+/// The key by which a repeated completion finds its draft.
+fn completion(first_file: Uuid) -> String {
+    format!("completion of {first_file}")
 }
 
 fn file_id(id: Uuid) -> String {

@@ -1,6 +1,6 @@
 //! The Web API's methods. Each that writes makes one draft.
 
-use chrono::DateTime;
+use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::{Value, json};
 
 use super::answer::{is_done, not_done};
@@ -98,6 +98,14 @@ async fn schedule(call: Call<'_>, mut arguments: Arguments) -> Result<Value, Err
     let time = seconds
         .and_then(|seconds| DateTime::from_timestamp(seconds as i64, 0))
         .ok_or_else(|| Invalid::new("invalid_time", "`post_at` is a Unix time in seconds."))?;
+    // A minute allows for the clocks, and for a client's retries.
+    if time < Utc::now() - TimeDelta::minutes(1) {
+        return Err(Invalid::new(
+            "time_in_past",
+            "`post_at` has passed. Use chat.postMessage to send it now.",
+        )
+        .into());
+    }
     let request = json!({"destination": call.destination, "content": arguments.into_content()?, "publish_at": time});
     let draft = call
         .gateway

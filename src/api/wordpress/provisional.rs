@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{Call, route};
 use crate::draft::{Action, DraftId, File, Invalid, State};
-use crate::operations::Error;
+use crate::operations::{Behind, Error};
 use crate::store::Draft;
 
 static PLACEHOLDER: LazyLock<Regex> =
@@ -48,23 +48,34 @@ pub async fn target(call: &Call<'_>) -> Result<Target, Error> {
     let Some(id) = call.route.id else {
         return Ok(Target::New);
     };
-    Ok(
-        match call
-            .gateway
-            .behind_id(call.agent, &call.route.destination, id)
-            .await?
-        {
-            None => Target::Real(id),
-            Some((_, action))
-                if action.content["type"].as_str().unwrap_or("posts") != call.route.collection =>
-            {
-                return Err(Error::UnknownPost);
-            }
-            Some(waiting) => {
-                real_id(&waiting.0).map_or(Target::Waiting(id, Box::new(waiting)), Target::Real)
+    let Some(Behind {
+        draft,
+        action,
+        absorbed_by,
+    }) = call
+        .gateway
+        .behind_id(call.agent, &call.route.destination, id)
+        .await?
+    else {
+        return Ok(Target::Real(id));
+    };
+    if action.content["type"].as_str().unwrap_or("posts") != call.route.collection {
+        return Err(Error::UnknownPost);
+    }
+    Ok(match (real_id(&draft), absorbed_by) {
+        (Some(real), _) => Target::Real(real),
+        (None, None) => Target::Waiting(id, Box::new((draft, action))),
+        (None, Some(post)) => match call.gateway.absorber(call.agent, post, &action).await? {
+            (_, Some(upload)) => Target::Real(upload),
+            (post, None) => {
+                let message = format!(
+                    "This has become part of the draft {}, which is {}. Use that post's id instead.",
+                    post.id, post.state
+                );
+                return Err(Invalid::new("part_of_a_post", message).into());
             }
         },
-    )
+    })
 }
 
 #[derive(Default)]
@@ -123,7 +134,11 @@ impl Absorbed {
         collection: &str,
         id: u64,
     ) -> Result<Option<Meaning>, Error> {
-        let Some((draft, action)) = call
+        let Some(Behind {
+            draft,
+            action,
+            absorbed_by,
+        }) = call
             .gateway
             .behind_id(call.agent, &call.route.destination, id)
             .await?
@@ -147,14 +162,12 @@ impl Absorbed {
                 as_address: address.unwrap_or_default().to_owned(),
             }));
         } else if collection == "pages"
-            || !matches!(
-                draft.state,
-                State::Received | State::Held | State::Cancelled | State::Shadowed
-            )
+            || absorbed_by.is_none()
+                && !matches!(draft.state, State::Received | State::Held | State::Shadowed)
         {
-            // A cancelled one may have gone into an earlier post, or an earlier try at this one.
             return unusable(&format!("stands for a draft that is {}", draft.state));
         }
+        // An absorbed one goes in again: this may repeat that request, and each post must be free to take its uploads back.
         self.drafts.push(draft.id);
         let Some(file) = action.files.first() else {
             return Ok(Some(Meaning {

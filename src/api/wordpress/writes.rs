@@ -1,14 +1,16 @@
 //! Creating, updating and deleting. Each makes one draft, or revises or cancels one that waits.
 
+use std::time::Duration;
+
 use axum::response::Response;
 use serde_json::{Value, json};
 
 use super::body::Body;
 use super::provisional::{Absorbed, Target, target};
 use super::{Call, answer, route};
-use crate::draft::{Action, Change, State, Submission, Wish};
+use crate::draft::{Action, Change, State, Submission, Wish, hash_canonical};
 use crate::operations::Error;
-use crate::store::Principal;
+use crate::store::{Draft, Principal};
 
 pub async fn write(
     call: &Call<'_>,
@@ -58,40 +60,65 @@ pub async fn write(
         }
         Target::Waiting(id, waiting) => {
             let (draft, earlier) = *waiting;
-            let revise = |mut revision: Action| {
-                let changes = action.content.as_object().into_iter().flatten();
-                changes.for_each(|(name, value)| revision.content[name] = value.clone());
-                revision
-                    .files
-                    .retain(|kept| action.files.iter().all(|new| new.name != kept.name));
-                revision.files.extend(action.files);
-                Submission::new(
-                    destination,
-                    Action {
-                        publish_at: publish_at.or(earlier.publish_at),
-                        ..revision
-                    },
-                )
-            };
+            let waiting = draft.id;
+            let revised = revise(call, draft, earlier, &action).await?;
             // A rejected draft's revision is a new one, with an id of its own.
-            let revised = gateway
-                .revise_with(
-                    &Principal::Agent(call.agent.clone()),
-                    draft.id,
-                    revise,
-                    None,
-                    std::time::Duration::ZERO,
-                )
-                .await?
-                .draft;
-            let id = Some(id).filter(|_| revised.id == draft.id);
+            let id = Some(id).filter(|_| revised.id == waiting);
             (revised, id)
         }
     };
     if draft.state != State::Blocked {
-        gateway.supersede(call.agent, &absorbed).await?;
+        gateway.supersede(call.agent, &absorbed, draft.id).await?;
     }
     answer::of_draft(call, &draft, id).await
+}
+
+/// A repeat makes no further revision, which would void an approval for nothing.
+async fn revise(
+    call: &Call<'_>,
+    draft: Draft,
+    earlier: Action,
+    changes: &Action,
+) -> Result<Draft, Error> {
+    let Call { gateway, agent, .. } = *call;
+    let request = hash_canonical(
+        &changes.content,
+        (draft.id, &changes.files, changes.publish_at),
+    );
+    if let Some(key) = &call.idempotency_key
+        && let Some(revised) = gateway.earlier_call(agent, key, &request).await?
+    {
+        return gateway.draft(agent.into(), revised).await;
+    }
+    let submission = |action| Submission::new(draft.destination.clone(), action);
+    let changed = |mut revision: Action| {
+        let fields = changes.content.as_object().into_iter().flatten();
+        fields.for_each(|(name, value)| revision.content[name] = value.clone());
+        revision
+            .files
+            .retain(|kept| changes.files.iter().all(|new| new.name != kept.name));
+        revision.files.extend(changes.files.iter().cloned());
+        revision.publish_at = changes.publish_at.or(earlier.publish_at);
+        submission(revision)
+    };
+    let is_idle = draft.state != State::Rejected
+        && changed(earlier.clone())?.request_hash() == submission(earlier.clone())?.request_hash();
+    let revised = if is_idle {
+        draft
+    } else {
+        let author = Principal::Agent(agent.clone());
+        gateway
+            .revise_with(&author, draft.id, changed, None, Duration::ZERO)
+            .await?
+            .draft
+    };
+    if let Some(key) = &call.idempotency_key {
+        gateway
+            .store
+            .note_call(agent.id, key, &request, revised.id)
+            .await?;
+    }
+    Ok(revised)
 }
 
 pub async fn delete(call: &Call<'_>) -> Result<Response, Error> {

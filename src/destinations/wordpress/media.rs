@@ -45,7 +45,7 @@ pub fn check(content: &Value, files: &[File]) -> Result<(), Invalid> {
     Ok(())
 }
 
-/// Replaces each reference in `content`, and returns the uploads' ids.
+/// Replaces each reference in `content`, and returns the uploads' ids in the order of the files.
 pub async fn resolve(
     api: &Api,
     content: &mut Value,
@@ -71,6 +71,10 @@ pub async fn resolve(
         content["id"] = upload.id.into();
         return Ok(Vec::new());
     }
+    let ids = uploads
+        .iter()
+        .map(|(_, upload)| upload.id.to_string())
+        .collect();
     // So that `a.png` does not take the start of `a.png.txt`.
     uploads.sort_by_key(|(file, _)| std::cmp::Reverse(file.name.len()));
     for (file, upload) in &uploads {
@@ -86,10 +90,7 @@ pub async fn resolve(
                 .for_each(|name| *html = html.replace(&format!("{SCHEME}{name}"), &address));
         }
     }
-    Ok(uploads
-        .iter()
-        .map(|(_, upload)| upload.id.to_string())
-        .collect())
+    Ok(ids)
 }
 
 /// What attempts up to that one have uploaded of one file.

@@ -13,6 +13,7 @@ mod library;
 mod media;
 mod post;
 mod schema;
+mod shortcodes;
 mod terms;
 
 use anyhow::Context;
@@ -140,9 +141,20 @@ impl Kind for Site {
     }
 
     fn rendered(&self, content: &Value) -> Option<Rendered> {
-        post::html_of_markdown(content).map(|text| Rendered {
-            source: "/markdown",
-            text,
+        Some(match post::html_of_markdown(content) {
+            Some(html) => Rendered {
+                source: "/markdown",
+                text: shortcodes::expanded(&html)
+                    .map_or_else(|| html.clone(), |expanded| format!("{html}\n\n{expanded}")),
+            },
+            None => ["/content", "/description"]
+                .into_iter()
+                .find_map(|source| {
+                    Some(Rendered {
+                        source,
+                        text: shortcodes::expanded(content.pointer(source)?.as_str()?)?,
+                    })
+                })?,
         })
     }
 

@@ -43,13 +43,14 @@ pub struct CueLists {
     pub vehicles: Phrases,
     pub homes: Phrases,
     pub address_labels: Phrases,
+    pub house_numbers: Phrases,
     pub postcodes: Phrases,
     pub sites: Phrases,
 }
 
 impl CueLists {
     /// The cues that speak for personal data.
-    pub fn telling(&self) -> [&Phrases; 15] {
+    pub fn telling(&self) -> [&Phrases; 16] {
         [
             &self.steuer_id,
             &self.social_insurance,
@@ -65,6 +66,7 @@ impl CueLists {
             &self.plates,
             &self.vehicles,
             &self.homes,
+            &self.house_numbers,
             &self.postcodes,
         ]
     }

@@ -179,3 +179,14 @@ proptest! {
         prop_assert!(SCANNER.scan(&text).iter().all(|found| text.get(found.span()).is_some()));
     }
 }
+
+#[test]
+fn a_house_number_under_its_own_key_is_an_address() {
+    let findings =
+        SCANNER.scan_json(&json!({"street": "Birkenhain", "house_number": 9, "floors": 3}));
+    let found: Vec<_> = findings
+        .iter()
+        .map(|found| (&*found.field, &*found.finding.kind))
+        .collect();
+    assert_eq!(found, [("/house_number", "address")]);
+}

@@ -171,6 +171,10 @@ fn addresses_are_found_in_the_forms_of_five_countries() {
 Bitte an «Gärtnerweg 14, 60322 Frankfurt am Main» schicken.
 «Karl-Marx-Str. 112a⏎Hinterhaus, 2. Stock links⏎04275 Leipzig»
 Sie wohnt in der «Lindenstraße 5».
+{'strasse':'Birkenhain','hausnummer':'«9b»','ort':'Kiel'}
+{'street': 'Elm Row', 'houseNumber': «41»}
+Straße: Birkenhain⏎Haus-Nr.: «9»⏎Ort: Kiel
+strasse;hausnr;ort⏎Birkenhain;«9»;Kiel
 «Hauptstr.5, 01067 Dresden»
 «hauptstrasse 5 b, 83646 bad» ist falsch
 «Berliner Allee 12-14, D-40212 Düsseldorf»
@@ -237,6 +241,7 @@ ab Mai im «Birnbaumweg 4»
 fn numbered_places_and_counted_things_are_no_addresses() {
     assert_all_pass(
         "
+Hausnummer: 10 Zeichen sind erlaubt.
 Parkplatz 14 und Arbeitsplatz 3 sind frei, Fertigungsstraße 2 steht.
 Halle 3, 2500 Teile; Woche 3, 12000 Besucher; Monitoring 2, 1500 Alarme
 Vertriebsweg 10 ist in SAP angelegt, vorweg 3 Punkte.

@@ -39,7 +39,9 @@ enum Street {
 /// The address whose house number, or for want of one whose postcode, has its first digit at `at`.
 pub fn at(text: &str, at: usize) -> Option<Hit<'static>> {
     let with_number = house_number(text, at).and_then(|number| {
-        continental::around(text, &number).or_else(|| english::from(text, &number))
+        continental::around(text, &number)
+            .or_else(|| english::from(text, &number))
+            .or_else(|| has_own_field(text, &number).then_some(number))
     });
     let span = with_number.or_else(|| postcode::without_number(text, at))?;
     Some(ADDRESS.at(span, Level::Certain))
@@ -91,6 +93,21 @@ fn is_labelled(text: &str, span: &Range<usize>) -> bool {
         let context = Context::around(text, span);
         is_label(&context) && context.after(&LISTS.cues.units) != Some(0)
     }
+}
+
+/// Whether the number is all that a field for house numbers holds.
+fn has_own_field(text: &str, number: &Range<usize>) -> bool {
+    let lead = text[..number.start]
+        .as_bytes()
+        .iter()
+        .rev()
+        .take(4)
+        .find(|byte| !b" \"'*\\".contains(byte));
+    lead.is_some_and(|mark| b":=;,|\t".contains(mark))
+        && !text[number.end..]
+            .trim_start_matches(' ')
+            .starts_with(char::is_alphabetic)
+        && Context::around(text, number).follows(&LISTS.cues.house_numbers, 0)
 }
 
 fn is_called_address(text: &str, span: &Range<usize>) -> bool {
