@@ -195,9 +195,11 @@ impl Assessor<'_> {
             match catch_unwind(AssertUnwindSafe(|| {
                 attachments::rule(&action.files, destination, scanner, case)
             })) {
-                Ok((on_files, in_files)) => {
+                Ok((on_files, mut in_files)) => {
                     ruling.absorb(on_files);
-                    findings.extend(in_files);
+                    // These can be a million, so they are the ones that stay where they are.
+                    in_files.splice(..0, findings);
+                    findings = in_files;
                 }
                 Err(_) => ruling.add(Reason::UnreadableFile),
             }

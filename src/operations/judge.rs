@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Assessment, Gateway, Rulebook};
-use crate::draft::{Action, State, Tier, Verdict};
+use crate::draft::{Action, State, Tier, Verdict, hash_canonical};
 use crate::policy::{Judgement, Origin, Reason};
 use crate::store::{Selection, StoreError, Stored, Switch};
 
@@ -33,6 +33,11 @@ impl Gateway {
         };
         let shadow = origin.shadow
             || !origin.by_person && self.is_in_shadow(&origin.agent, &origin.destination);
+        // What was redacted is not found a second time, and must not void an approval then.
+        let standing: Vec<_> = findings
+            .iter()
+            .filter(|found| !found.redacted && !found.outlived_name)
+            .collect();
         let action_hash = redacted.as_ref().unwrap_or(action).hash(&json!({
             "tenant": origin.tenant,
             "agent": origin.agent_id,
@@ -43,8 +48,8 @@ impl Gateway {
             "audience": audience,
             "tier": tier,
             "approvals": approvals_needed,
-            // What was redacted is not found a second time, and must not void an approval then.
-            "findings": findings.iter().filter(|found| !found.redacted && !found.outlived_name).collect::<Vec<_>>(),
+            // Hashed as they are written, since a million of them would take a gigabyte as JSON values.
+            "findings": hex::encode(hash_canonical(&Value::Null, &standing)),
         }));
         let judgement = Judgement {
             generation: rulebook.generation,
