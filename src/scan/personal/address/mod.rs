@@ -97,8 +97,7 @@ fn is_labelled(text: &str, span: &Range<usize>) -> bool {
 
 /// Whether the number is all that a field for house numbers holds.
 fn has_own_field(text: &str, number: &Range<usize>) -> bool {
-    let lead = text[..number.start]
-        .as_bytes()
+    let lead = text.as_bytes()[..number.start]
         .iter()
         .rev()
         .take(4)
