@@ -26,9 +26,11 @@ pub fn readable(files: &[File]) -> Value {
 /// Whether any text has a `data:` address that carries more than text.
 pub(super) fn embeds_a_file(value: &Value) -> bool {
     static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
+        // However its start is written, a picture or a PDF shows in its first bytes.
+        Regex::new(concat!(
             r"(?i-u)data:\s*(image|audio|video|application)/[\w.+-]+(;\s*[\w=-]+)*,\s*[\w+/%<]{2}",
-        )
+            r"|base64\s*,\s*(iVBORw|/9j/|R0lGOD|UklGR|JVBERi|PHN2Z)"
+        ))
         .expect("a valid pattern")
     });
     match value {

@@ -87,7 +87,7 @@ impl Gateway {
                 absorbed
                     .files
                     .iter()
-                    .any(|own| own.digest == file.digest && own.name == file.name)
+                    .any(|own| own.digest == file.digest && file.name.ends_with(&own.name))
             })?;
             draft
                 .report

@@ -201,6 +201,10 @@ async fn a_file_inside_a_data_address_needs_a_person_too() {
     );
     for (draft, outcome) in [
         (
+            json!({"destination": "notes", "content": {"html": image.replace("DATA:image/png", "data&#58;")}}),
+            ("held", "unscanned_file"),
+        ),
+        (
             json!({"destination": "notes", "content": {"html": [image]}}),
             ("held", "unscanned_file"),
         ),

@@ -625,6 +625,9 @@ async fn a_repeated_update_of_a_held_post_makes_one_revision() {
         door.agent.read(&json!({"id": held["draft_id"]})).await["revision"],
         3
     );
+    door.approve(&door.get(&path).await).await;
+    assert_eq!(with_key("Zwei").await, 200);
+    assert_eq!(door.get(&path).await.json["title"]["rendered"], "Drei");
 }
 
 #[tokio::test]
@@ -675,4 +678,32 @@ async fn a_list_of_any_status_has_the_public_posts_and_only_ones_own_private_one
     ] {
         assert_eq!(titles(query).await, expected, "{query}");
     }
+}
+
+#[tokio::test]
+async fn two_uploads_of_one_name_go_into_one_post() {
+    let (door, word) = (Door::open().await, word());
+    let mut html = String::new();
+    for text in ["Eins", "Zwei"] {
+        let upload = door.at(Method::POST, "/wp-json/wp/v2/media").header(
+            "content-disposition",
+            format!("attachment; filename={word}.txt"),
+        );
+        html += &format!(
+            "<a href='{}'>{text}</a>",
+            Reply::to(upload.body(text)).await.json["source_url"]
+                .as_str()
+                .unwrap()
+        );
+    }
+    door.approve(&door.post("posts", json!({"content": html})).await)
+        .await;
+    assert_eq!(
+        wordpress::get(&format!("media?search={word}"))
+            .await
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
 }

@@ -141,7 +141,7 @@ pub async fn complete(call: Call<'_>, mut arguments: Arguments) -> Result<Value,
                     )),
                     _ => Err(Invalid::new(
                         "file_already_completed",
-                        "A file has gone into another message. Upload it again.",
+                        "An earlier call has used one of these files. Upload it again.",
                     )
                     .into()),
                 };

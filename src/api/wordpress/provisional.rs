@@ -175,8 +175,19 @@ impl Absorbed {
                 as_address: String::new(),
             }));
         };
-        let reference = format!("attachment:{}", file.name);
+        // Clients often give every upload the same name.
+        let is_taken = self
+            .files
+            .iter()
+            .any(|other| other.name == file.name && other.digest != file.digest);
+        let name = if is_taken {
+            format!("{id}-{}", file.name)
+        } else {
+            file.name.clone()
+        };
+        let reference = format!("attachment:{name}");
         let file = File {
+            name,
             alt: text("alt_text"),
             title: text("title"),
             caption: text("caption"),

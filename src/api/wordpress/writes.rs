@@ -34,6 +34,17 @@ pub async fn write(
         hash_key: rand::random(),
         ..Action::default()
     };
+    let request = hash_canonical(&action.content, (call.route.id, &action.files, publish_at));
+    // A revision's repeat can come after the post has been delivered, and is no update then.
+    if let (Target::Real(id), Some(key)) = (&target, &call.idempotency_key)
+        && let Some((revised, true)) = gateway
+            .store
+            .earlier_call(call.agent.id, key, &request)
+            .await?
+    {
+        let revised = gateway.draft(call.agent.into(), revised).await?;
+        return answer::of_draft(call, &revised, Some(*id)).await;
+    }
     let (draft, id) = match target {
         Target::New => (
             gateway
@@ -61,7 +72,7 @@ pub async fn write(
         Target::Waiting(id, waiting) => {
             let (draft, earlier) = *waiting;
             let waiting = draft.id;
-            let revised = revise(call, draft, earlier, &action).await?;
+            let revised = revise(call, draft, earlier, &action, &request).await?;
             // A rejected draft's revision is a new one, with an id of its own.
             let id = Some(id).filter(|_| revised.id == waiting);
             (revised, id)
@@ -79,14 +90,12 @@ async fn revise(
     draft: Draft,
     earlier: Action,
     changes: &Action,
+    request: &[u8; 32],
 ) -> Result<Draft, Error> {
     let Call { gateway, agent, .. } = *call;
-    let request = hash_canonical(
-        &changes.content,
-        (draft.id, &changes.files, changes.publish_at),
-    );
+
     if let Some(key) = &call.idempotency_key
-        && let Some(revised) = gateway.earlier_call(agent, key, &request).await?
+        && let Some(revised) = gateway.earlier_call(agent, key, request).await?
     {
         return gateway.draft(agent.into(), revised).await;
     }
@@ -115,7 +124,7 @@ async fn revise(
     if let Some(key) = &call.idempotency_key {
         gateway
             .store
-            .note_call(agent.id, key, &request, revised.id)
+            .note_call(agent.id, key, request, revised.id)
             .await?;
     }
     Ok(revised)
