@@ -102,19 +102,6 @@ impl Gateway {
         Ok((draft, upload))
     }
 
-    /// For a call that makes no draft of its own: the draft that the same call, under this key, has led to before.
-    pub async fn earlier_call(
-        &self,
-        agent: &Agent,
-        key: &str,
-        call: &[u8; 32],
-    ) -> Result<Option<DraftId>, Error> {
-        match self.store.earlier_call(agent.id, key, call).await? {
-            Some((_, false)) => Err(Error::KeyReused),
-            earlier => Ok(earlier.map(|(draft, _)| draft)),
-        }
-    }
-
     /// What the destination said of the post, if the agent may read that. It knows a new post anyway.
     pub fn destinations_answer(&self, agent: &Agent, draft: &Draft) -> Option<Value> {
         let allows = |operation, foreign_post| {

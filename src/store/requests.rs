@@ -48,7 +48,7 @@ impl Store {
         self.fingerprint("idempotency key", &[author, key.as_bytes()].concat())
     }
 
-    /// The draft that a key has led to, and whether that was by the same `call`.
+    /// For a call that makes no draft of its own: the draft that its key has led to, and whether that was by the same `call`.
     pub async fn earlier_call(
         &self,
         agent: AgentId,

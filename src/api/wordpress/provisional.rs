@@ -197,7 +197,7 @@ impl Absorbed {
         if !self
             .files
             .iter()
-            .any(|other| other.name == file.name && other.bytes == file.bytes)
+            .any(|other| other.name == file.name && other.digest == file.digest)
         {
             self.files.push(file);
         }

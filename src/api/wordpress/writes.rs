@@ -20,7 +20,7 @@ pub async fn write(
         publish_at,
     }: Body,
 ) -> Result<Response, Error> {
-    let (gateway, destination) = (call.gateway, call.route.destination.clone());
+    let gateway = call.gateway;
     let target = target(call).await?;
     let Absorbed {
         mut files,
@@ -35,44 +35,34 @@ pub async fn write(
         ..Action::default()
     };
     let request = hash_canonical(&action.content, (call.route.id, &action.files, publish_at));
-    // A revision's repeat can come after the post has been delivered, and is no update then.
-    if let (Target::Real(id), Some(key)) = (&target, &call.idempotency_key)
-        && let Some((revised, true)) = gateway
-            .store
-            .earlier_call(call.agent.id, key, &request)
-            .await?
-    {
-        let revised = gateway.draft(call.agent.into(), revised).await?;
-        return answer::of_draft(call, &revised, Some(*id)).await;
-    }
-    let (draft, id) = match target {
-        Target::New => (
+    let earlier_call = match (&target, &call.idempotency_key) {
+        (Target::New, _) | (_, None) => None,
+        (_, Some(key)) => {
             gateway
-                .relay(
-                    call.agent,
-                    Submission::new(destination, action)?,
-                    call.idempotency_key.clone(),
-                )
-                .await?,
-            None,
-        ),
-        Target::Real(id) => {
-            action.change = Some(Change::new(Wish::Update, id.to_string(), None));
-            (
-                gateway
-                    .relay(
-                        call.agent,
-                        Submission::new(destination, action)?,
-                        call.idempotency_key.clone(),
-                    )
-                    .await?,
-                Some(id),
-            )
+                .store
+                .earlier_call(call.agent.id, key, &request)
+                .await?
         }
-        Target::Waiting(id, waiting) => {
+    };
+    let (draft, id) = match (target, earlier_call) {
+        (Target::New, _) => (relay(call, action).await?, None),
+        // A revision's repeat can come after the post has been delivered, and is no update then.
+        (Target::Real(id), Some((revised, true))) => {
+            let revised = gateway.draft(call.agent.into(), revised).await?;
+            return answer::of_draft(call, &revised, Some(id)).await;
+        }
+        (Target::Real(id), _) => {
+            action.change = Some(Change::new(Wish::Update, id.to_string(), None));
+            (relay(call, action).await?, Some(id))
+        }
+        (Target::Waiting(id, waiting), _) => {
             let (draft, earlier) = *waiting;
             let waiting = draft.id;
-            let revised = revise(call, draft, earlier, &action, &request).await?;
+            let revised = match earlier_call {
+                Some((_, false)) => return Err(Error::KeyReused),
+                Some((revised, true)) => gateway.draft(call.agent.into(), revised).await?,
+                None => revise(call, draft, earlier, &action, &request).await?,
+            };
             // A rejected draft's revision is a new one, with an id of its own.
             let id = Some(id).filter(|_| revised.id == waiting);
             (revised, id)
@@ -84,6 +74,13 @@ pub async fn write(
     answer::of_draft(call, &draft, id).await
 }
 
+async fn relay(call: &Call<'_>, action: Action) -> Result<Draft, Error> {
+    let submission = Submission::new(call.route.destination.clone(), action)?;
+    call.gateway
+        .relay(call.agent, submission, call.idempotency_key.clone())
+        .await
+}
+
 /// A repeat makes no further revision, which would void an approval for nothing.
 async fn revise(
     call: &Call<'_>,
@@ -93,12 +90,6 @@ async fn revise(
     request: &[u8; 32],
 ) -> Result<Draft, Error> {
     let Call { gateway, agent, .. } = *call;
-
-    if let Some(key) = &call.idempotency_key
-        && let Some(revised) = gateway.earlier_call(agent, key, request).await?
-    {
-        return gateway.draft(agent.into(), revised).await;
-    }
     let submission = |action| Submission::new(draft.destination.clone(), action);
     let changed = |mut revision: Action| {
         let fields = changes.content.as_object().into_iter().flatten();
@@ -158,15 +149,7 @@ pub async fn delete(call: &Call<'_>) -> Result<Response, Error> {
                 hash_key: rand::random(),
                 ..Action::default()
             };
-            let draft = call
-                .gateway
-                .relay(
-                    call.agent,
-                    Submission::new(call.route.destination.clone(), action)?,
-                    call.idempotency_key.clone(),
-                )
-                .await?;
-            answer::of_draft(call, &draft, Some(id)).await
+            answer::of_draft(call, &relay(call, action).await?, Some(id)).await
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Every credential in these tests is drawn from a seed at run time. The labels of the harmless
 //! texts are model-labelled.
 
+mod addresses;
 mod catalogue;
 mod context;
 mod json;
+mod national_ids;
 mod own;
 mod people;
 mod personal;

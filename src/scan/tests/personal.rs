@@ -4,7 +4,7 @@ use super::{Draw, SCANNER, base64, cases};
 use crate::scan::personal;
 
 /// The findings of fixed form. Names and the like have their own tests.
-fn found(text: &str) -> Vec<(String, &str)> {
+pub(super) fn found(text: &str) -> Vec<(String, &str)> {
     let is_fixed = |kind: &str| {
         personal::KINDS
             .iter()
@@ -15,21 +15,21 @@ fn found(text: &str) -> Vec<(String, &str)> {
     findings
 }
 
-fn kinds(text: &str) -> Vec<&'static str> {
+pub(super) fn kinds(text: &str) -> Vec<&'static str> {
     let mut hits = Vec::new();
     personal::detect(text, &mut hits);
     hits.iter().map(|hit| hit.kind).collect()
 }
 
 #[track_caller]
-fn assert_all_pass(list: &str) {
+pub(super) fn assert_all_pass(list: &str) {
     let held: Vec<_> = cases(list).filter(|case| !found(case).is_empty()).collect();
     assert!(held.is_empty(), "{held:#?}");
 }
 
 /// `«…»` marks what must be found.
 #[track_caller]
-fn assert_finds(kind: &str, list: &str) {
+pub(super) fn assert_finds(kind: &str, list: &str) {
     let wrong = cases(list).filter_map(|case| {
         let expected = case.split(['«', '»']).nth(1).unwrap();
         let text = case.replace(['«', '»'], "");
@@ -164,105 +164,6 @@ Hotline 0800 1234042, Umsatz +12.345.678 EUR
 }
 
 #[test]
-fn addresses_are_found_in_the_forms_of_five_countries() {
-    assert_finds(
-        "address",
-        "
-Bitte an «Gärtnerweg 14, 60322 Frankfurt am Main» schicken.
-«Karl-Marx-Str. 112a⏎Hinterhaus, 2. Stock links⏎04275 Leipzig»
-Sie wohnt in der «Lindenstraße 5».
-{'strasse':'Birkenhain','hausnummer':'«9b»','ort':'Kiel'}
-{'street': 'Elm Row', 'houseNumber': «41»}
-Straße: Birkenhain⏎Haus-Nr.: «9»⏎Ort: Kiel
-strasse;hausnr;ort⏎Birkenhain;«9»;Kiel
-«Hauptstr.5, 01067 Dresden»
-«hauptstrasse 5 b, 83646 bad» ist falsch
-«Berliner Allee 12-14, D-40212 Düsseldorf»
-«An der Alster 3, 20099 Hamburg»
-«Am Anger 7 in 83646 Bad Tölz»
-Neue Anschrift: «Im Winkel 4»
-wohnhaft «Marienplatz 8»
-«Goetheplatz 3 in Leipzig»
-«Lindenstraße\u{a0}5,\u{a0}50674\u{a0}Köln»
-«Lindenstraße 5<br>50674 Köln»
-«Mariahilfer Straße 45/2/17, 1060 Wien»
-«Neubaugasse 3/Top 7, A-1070 Wien»
-«1010 Wien, Fleischmarkt 12»
-«Oberdorf 12, 6020 Innsbruck»
-«Bahnhofstrasse 21, 9000 St. Gallen»
-«Chemin des Vignes 12, 1009 Pully»
-«Via San Gottardo 8, 6900 Lugano»
-«12 rue de la Servette, 1202 Genève»
-«221B Baker Street, London NW1 6XE»
-«Flat 2, 14 Mill Close⏎Leeds⏎LS6 2AB»
-«7 high street, oxford ox1 4bh»
-«3 The Maltings, Ely, CB7 4DA»
-She lives at «48 Orchard Way» now.
-send it to «19 Elm Road» please
-«1420 N Maple Ave., Apt 4B, Springfield, IL 62704-1234»
-«350 5th Avenue, New York, NY 10118»
-«770 Heron Glen⏎Ely⏎CB7 4DA»
-Flat «3B, Heron House, Ely CB7 4DA»
-«Goethering 04, 49074 Osnabrück»
-«Flat 7⏎Heron House⏎Ely⏎CB7 4DA»
-«PO Box 412, Boise, ID 83701»
-write to «P.O. Box 5521» instead
-«Postfach 10 23 45, 60323 Frankfurt»
-«Case postale 55, 1211 Genève»
-«Straße des 17. Juni 135, 10623 Berlin»
-Anschrift: «Platz der Einheit 4»
-«Q7 24, 68161 Mannheim»
-Neue Adresse: «Oberdorf 12»
-Lieferanschrift: «Kochgasse 5312»
-«Sonnenhang 7 in Passau»
-«Rebgässli 4, Uster»
-She lives at «14 Kingsway» now.
-«92 Maple Knoll Apt. 3» is hers
-«1200 Larkin Cove Suite 400»
-«55 W 25th St, Apt 12C»
-«Flat 3, 27 Albion Wharf»
-«742 Evergreen Ter, Springfield, OR»
-«8 Mill Close, Leeds»
-«1600 Pennsylvania Avenue NW»
-«221 Tanner Crossing⏎Portland⏎Oregon⏎97201»
-«The Old Rectory⏎Church Road⏎Bath⏎BA1 5TT»
-her postcode is «SW1A 2AA»
-PSC «1234, Box 5678⏎APO AE 09012»
-she moved to «5 rue du Lac»
-«Steinweg 2/6, 8506 Mautern an der Donau»
-ab Mai im «Birnbaumweg 4»
-«Stationsstrasse 9, 8306 Brüttisellen»
-«77 Cedar Dr, Austin, Texas 78701»
-",
-    );
-}
-
-#[test]
-fn numbered_places_and_counted_things_are_no_addresses() {
-    assert_all_pass(
-        "
-Hausnummer: 10 Zeichen sind erlaubt.
-Parkplatz 14 und Arbeitsplatz 3 sind frei, Fertigungsstraße 2 steht.
-Halle 3, 2500 Teile; Woche 3, 12000 Besucher; Monitoring 2, 1500 Alarme
-Vertriebsweg 10 ist in SAP angelegt, vorweg 3 Punkte.
-Das Büro in der Industriestraße 5 bleibt zu.
-Wir sind auf Platz 3, 1200 Stimmen fehlen. Im Januar 12 Tickets.
-Das ist der richtige Weg. 3 Teams machen mit.
-See the 2027 Product Road Map and 3 Wall Street analysts.
-We keep 2 Google Drive folders, 4 lanes on the road
-January 5, 2027 Berlin
-Die Adresse im Feld 3 wird abgeschnitten. Address: An IPv4 host
-Wir sperren die Hauptstraße 3 Tage lang.
-Budget 2, 5000 Euro; Posten 3, 1500 Kapital
-Siehe zur Lieferadresse Ticket 12, zur Anschrift Auftrag 471.
-The address is 32 bytes long. We run 3 Regression Test Suite 2 jobs.
-Siehe Anhang 3, Postfach 2 ist voll, PO 4711 Box 3.
-Adresse geändert in 12 Fällen, 3000 Kunden informiert
-",
-    );
-}
-
-#[test]
 fn a_date_is_found_where_the_words_call_it_a_birth_date() {
     assert_finds(
         "birth_date",
@@ -367,75 +268,6 @@ Das Kennzeichen ist ab 12 Uhr im System.
 }
 
 #[test]
-fn national_ids_are_found_as_people_type_them() {
-    assert_finds(
-        "national_id",
-        "
-Steuer-ID: «36574261809»
-«36\u{a0}574\u{a0}261\u{a0}809»
-tax id is «36.574.261.809»
-«36574261809» ist ihre Steuer-ID
-«15 070649 C 103»
-rvnr «15070649c103»
-Versichertennummer «a 123 456 780»
-Perso «l01x00t471»
-Ausweis: «L01X 00T4 71»
-Ausweis-Nr. «L01X00T47»
-Ausweis-Nr. «l01x 00t47»
-Reisepass «C01X00T478»
-passport number is «P1234567»
-SVNR «1237-01 01 80»
-«756.9217.0769.85»
-ahv «756 9217 0769 85»
-«536-90-4399»
-SSN «536 90 4399»
-«AB 12 34 56 C»
-NI number «ab123456c»
-«536 90 4399» is her SSN
-«536904399» - that's the number on his social security card
-She gave «536904399» over the phone. That's her social.
-«P1234567» is his passport number
-«L01X00T47» lautet die Ausweisnummer
-«36574261809», so lautet laut Schreiben vom Amt ihre Steuer-ID
-",
-    );
-}
-
-#[test]
-fn wrong_check_digits_and_ids_of_things_pass() {
-    assert_all_pass(
-        "
-Steuer-ID 36574261808, RVNR 15 070649 C 104, KVNR A123456781
-SVNR 1238 010180, AHV 756.9217.0769.84, Ausweis L01X00T472
-SSN 666-12-3456, NINO DQ 12 34 56 C
-36574261809 und 1237010180 und A123456780
-Bestellung 36 574 261 809, Teil 536-90-4399, EAN 7569217076985
-12345678 people renewed a passport.
-We got 536904399. The SSN field is next.
-Steuer-ID fehlt noch, Auftrag 36574261809
-Der Ausweis ist in 2 Wochen fertig, Reisepass bis 01.02.2027 gültig.
-",
-    );
-}
-
-#[test]
-fn each_national_id_is_told_from_the_others() {
-    for (text, subkind) in [
-        ("IdNr 36574261809", "steuer_id"),
-        ("SV-Nummer 15070649C103", "rentenversicherung"),
-        ("KVNR A123456780", "kvnr"),
-        ("Ausweis L01X00T471", "personalausweis"),
-        ("Reisepass C01X00T478", "reisepass"),
-        ("SV-Nummer 1237010180", "svnr"),
-        ("SV-Nummer 7569217076985", "ahv"),
-        ("SSN 536904399", "ssn"),
-        ("AB123456C", "nino"),
-    ] {
-        assert_eq!(kinds(text), [format!("national_id.{subkind}")]);
-    }
-}
-
-#[test]
 fn a_json_key_is_context_for_its_value() {
     for (key, value, kind) in [
         ("geburtsdatum", "07.11.1968", "birth_date"),
@@ -450,27 +282,6 @@ fn a_json_key_is_context_for_its_value() {
             findings.iter().any(|found| found.finding.kind == kind)
         };
         assert!(found(key) && !found("note"), "{key}");
-    }
-}
-
-#[test]
-fn exactly_one_check_digit_makes_an_id() {
-    let mut draw = Draw::new(1);
-    for _ in 0..50 {
-        for pattern in [
-            r"AHV 756\.[0-9]{4}\.[0-9]{4}\.[0-9]",
-            "KVNR [A-Z][0-9]{8}",
-            "RVNR [1-8][2-9] [12][1-8]0[1-9][0-9]{2} [A-Z] [0-9]{2}",
-            "Ausweis [LMNPRT][0-9CFGHJK]{8}",
-        ] {
-            let stem = draw.matching(pattern);
-            let is_id = |digit: &u8| {
-                kinds(&format!("{stem}{digit}"))
-                    .iter()
-                    .any(|kind| kind.starts_with("national_id"))
-            };
-            assert_eq!((0..10).filter(is_id).count(), 1, "{stem}");
-        }
     }
 }
 
@@ -500,28 +311,5 @@ fn any_mix_of_fragments_gives_spans_on_character_boundaries() {
                 .all(|hit| text.get(hit.span).is_some_and(|value| !value.is_empty())),
             "{text:?}"
         );
-    }
-}
-
-#[test]
-fn a_named_document_number_is_found_in_any_grouping() {
-    for (cue, id) in [
-        ("Personalausweis", "L01X00T471"),
-        ("Reisepass", "cfgh12k345"),
-    ] {
-        let weighted = id[..9].chars().zip([7, 3, 1].into_iter().cycle());
-        let sum: u32 = weighted
-            .map(|(c, weight)| c.to_digit(36).unwrap() * weight)
-            .sum();
-        let id = format!("{}{}", &id[..9], sum % 10);
-        for gaps in 0..1 << 9 {
-            let mut written = String::new();
-            for (place, character) in id.chars().enumerate() {
-                written.push(character);
-                written.extend((gaps >> place & 1 == 1).then_some(' '));
-            }
-            let text = format!("{cue}: {written} liegt vor");
-            assert_eq!(found(&text), [("national_id".to_owned(), &*written)]);
-        }
     }
 }
