@@ -87,7 +87,14 @@ impl Gateway {
     fn check_query(&self, agent: &Agent, query: &[(String, String)]) -> Result<(), Error> {
         let content: Value = query
             .iter()
-            .map(|(name, value)| json!({name: value}))
+            // As a list too, whose items the scanner also reads joined.
+            .map(|(name, value)| {
+                if value.contains(',') {
+                    json!([{name: value}, {"items": value.split(',').collect::<Vec<_>>()}])
+                } else {
+                    json!({name: value})
+                }
+            })
             .collect();
         let mut findings = self
             .rulebook()

@@ -46,6 +46,12 @@ async fn each_answer_is_sorted_and_only_a_certain_failure_is_retried() {
     let cases = [
         ("crm", Fault::WriteThen(500, ""), "unknown", 1),
         ("crm", Fault::WriteThen(303, ""), "unknown", 1),
+        (
+            "crm",
+            Fault::WriteThen(200, "x".repeat(2 << 20).leak()),
+            "unknown",
+            1,
+        ),
         ("crm", Fault::Refuse(307, ""), "failed", 1),
         ("crm", Fault::Refuse(422, "no such customer"), "failed", 1),
         ("alerts", Fault::WriteThen(200, "ok"), "accepted", 1),

@@ -494,6 +494,19 @@ async fn no_other_way_to_write_a_request_gets_unscanned_text_out() {
             403,
         ),
         (
+            "a secret over two items of a list",
+            door.at(
+                Method::GET,
+                &format!("{posts}?slug[]={}&slug[]={}", &key[..12], &key[12..]),
+            ),
+            403,
+        ),
+        (
+            "ids in a list",
+            door.at(Method::GET, &format!("{posts}?include=4111,1111,1112,17")),
+            200,
+        ),
+        (
             "application passwords",
             door.at(Method::GET, "/wp-json/wp/v2/users/me/application-passwords"),
             404,
