@@ -24,7 +24,10 @@ CREATE TYPE reason AS ENUM (
 );
 CREATE TYPE operation AS ENUM ('read', 'draft', 'publish', 'update', 'retract');
 CREATE TYPE role AS ENUM ('reviewer', 'compliance', 'admin');
-CREATE TYPE token_purpose AS ENUM ('api', 'session', 'link', 'database');
+CREATE TYPE token_purpose AS ENUM ('api', 'session', 'link', 'reset', 'second_step', 'database');
+CREATE TYPE language AS ENUM ('en', 'de');
+CREATE TYPE audience AS ENUM ('internal', 'external', 'public');
+CREATE TYPE notice AS ENUM ('waiting', 'reminder', 'password');
 CREATE TYPE strength AS ENUM ('delegated_token', 'token', 'database_role', 'link', 'password', 'oidc', 'totp', 'oidc_fresh');
 
 CREATE TABLE installation (
@@ -58,7 +61,8 @@ CREATE TABLE destinations (
     name text PRIMARY KEY,
     tenant text NOT NULL,
     -- Logins. NULL lets each of the tenant's reviewers decide.
-    reviewers text[]
+    reviewers text[],
+    deputies text[] NOT NULL
 );
 
 -- Who acts.
@@ -82,6 +86,11 @@ CREATE TABLE users (
     password_hash text,
     sealed_totp_seed bytea,
     last_totp_step bigint NOT NULL DEFAULT 0,
+    sealed_email bytea,
+    email_hash bytea,
+    wants_mail boolean NOT NULL DEFAULT true,
+    -- Of their mail: the one in which they last signed in.
+    language language NOT NULL DEFAULT 'en',
     -- A keyed hash of the identity provider's issuer and subject.
     oidc_identity bytea CONSTRAINT identity_is_unique UNIQUE,
     -- An admin has revoked their last role, so no group gives them any.
@@ -116,9 +125,10 @@ CREATE TABLE oidc_visits (
 -- Who may decide the drafts for each destination.
 CREATE VIEW deciders AS
 SELECT DISTINCT d.tenant, d.name AS destination, u.id AS user_id,
-    u.sealed_totp_seed IS NOT NULL OR u.oidc_identity IS NOT NULL AS can_reauthenticate
+    u.sealed_totp_seed IS NOT NULL OR u.oidc_identity IS NOT NULL AS can_reauthenticate,
+    u.sealed_email IS NOT NULL AND u.wants_mail AS takes_mail, u.login = ANY (d.deputies) AS is_deputy
 FROM destinations d JOIN user_roles r USING (tenant) JOIN users u ON u.id = r.user_id
-WHERE r.role IN ('reviewer', 'admin') AND (d.reviewers IS NULL OR u.login = ANY (d.reviewers));
+WHERE r.role IN ('reviewer', 'admin') AND (d.reviewers IS NULL OR u.login = ANY (d.reviewers || d.deputies));
 
 CREATE TABLE tokens (
     id uuid PRIMARY KEY,
@@ -195,6 +205,20 @@ CREATE TABLE alerts (
     PRIMARY KEY (tenant, kind, subject)
 );
 
+-- What reviewers have yet to be told. However much happens, a recipient has one row of each kind.
+CREATE TABLE notices (
+    -- Empty for a person, and the nil id for a tenant's webhooks.
+    tenant text,
+    user_id uuid,
+    kind notice,
+    -- These count the occasions, so that one which comes up during a send is not lost.
+    raised bigint NOT NULL DEFAULT 1,
+    told bigint NOT NULL DEFAULT 0,
+    raised_at timestamptz NOT NULL DEFAULT now(),
+    not_before timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (tenant, user_id, kind)
+);
+
 CREATE TABLE paused_lanes (
     lane text PRIMARY KEY,
     until timestamptz NOT NULL,
@@ -224,6 +248,18 @@ CREATE TABLE allowances (
     fingerprint bytea PRIMARY KEY,
     sealed_reason bytea NOT NULL,
     expires_at timestamptz NOT NULL
+);
+
+-- Names and contact details that need no review in one lane, while it has no wider audience.
+CREATE TABLE allowed_names (
+    id uuid PRIMARY KEY,
+    tenant text NOT NULL,
+    destination text NOT NULL,
+    channel text,
+    audience audience NOT NULL,
+    kind text NOT NULL,
+    sealed_value bytea NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
 );
 
 -- The queue: one narrow row a draft, which is all that a change of state rewrites.
@@ -263,6 +299,10 @@ CREATE TABLE drafts (
     shadow boolean NOT NULL,
     -- What a change amounts to besides: an update can publish a post, or take one down.
     implied operation[] NOT NULL DEFAULT '{}',
+    -- While it is held: 1 once reviewers have been told, and 2 once they have been reminded.
+    notices smallint NOT NULL DEFAULT 0,
+    -- Whether a person has dealt with what went wrong.
+    dismissed boolean NOT NULL DEFAULT false,
     attempts integer NOT NULL DEFAULT 0,
     -- What an adapter needs to carry on where an attempt ended.
     sealed_checkpoint bytea,
@@ -283,8 +323,10 @@ CREATE INDEX drafts_to_judge ON drafts (generation, id) WHERE finished_at IS NUL
 CREATE INDEX drafts_to_send ON drafts (lane, due_at, id) WHERE state = 'cleared';
 CREATE INDEX drafts_to_check ON drafts (check_at) WHERE check_at IS NOT NULL;
 CREATE INDEX drafts_to_expire ON drafts (expires_at) WHERE expires_at IS NOT NULL AND finished_at IS NULL;
-CREATE INDEX drafts_to_review ON drafts (id) WHERE state <= 'held';
-CREATE INDEX drafts_in_trouble ON drafts (id) WHERE state IN ('unknown', 'mismatch', 'failed', 'expired');
+CREATE INDEX drafts_to_review ON drafts (id) INCLUDE (state, tenant, destination) WHERE state <= 'held';
+CREATE INDEX drafts_to_announce ON drafts (notices, expires_at) WHERE state = 'held' AND notices < 2;
+CREATE INDEX drafts_in_trouble ON drafts (id) INCLUDE (tenant, destination)
+    WHERE state IN ('unknown', 'mismatch', 'failed', 'expired') AND NOT dismissed;
 CREATE INDEX drafts_blocked ON drafts (agent_id, finished_at) WHERE state = 'blocked';
 CREATE INDEX drafts_of_agent ON drafts (agent_id, id);
 CREATE INDEX drafts_of_post ON drafts (post) WHERE post IS NOT NULL;
@@ -306,6 +348,13 @@ CREATE TABLE revisions (
 -- Ciphertext does not compress.
 ALTER TABLE revisions ALTER sealed_action SET STORAGE EXTERNAL, ALTER sealed_findings SET STORAGE EXTERNAL,
     ALTER sealed_files SET STORAGE EXTERNAL;
+
+-- The secrets of a blocked draft that an admin has replaced, each by its fingerprint or else its kind.
+CREATE TABLE rotations (
+    draft_id uuid,
+    mark text,
+    PRIMARY KEY (draft_id, mark)
+);
 
 -- Recognises a repeated request. Both hashes are keyed.
 CREATE TABLE requests (

@@ -21,4 +21,5 @@ mod reports;
 mod signals;
 mod store;
 mod web;
+mod words;
 mod workers;

@@ -92,7 +92,7 @@ pub fn all() -> Vec<Route> {
             .taking(&[drafts::DECISION], &["action_hash"]),
         Route::new(POST, "/v1/drafts/{id}/revise", drafts::revise, "revise", "Revise a held or rejected draft, or attach files to it", NewDraft)
             .taking(&[REVISION_FIELDS, &[("action_hash", Shape::Text)]], &[]).waiting(),
-        Route::new(POST, "/v1/drafts/{id}/reopen", drafts::reopen, "reopen", "Have an expired draft judged afresh, as a reviewer", Draft),
+        Route::new(POST, "/v1/drafts/{id}/reopen", drafts::reopen, "reopen", "Have an expired or failed draft judged afresh, as a reviewer", Draft),
         Route::new(POST, "/v1/drafts/{id}/cancel", drafts::cancel, "cancel", "Cancel a draft that has not left", Draft),
         Route::new(POST, "/v1/drafts/{id}/retract", drafts::retract, "retract", "Take a delivered draft back", NewDraft).waiting(),
         Route::new(POST, "/v1/drafts/{id}/settle", drafts::settle, "settle", "Say what became of an unknown outcome, as a reviewer", Draft)

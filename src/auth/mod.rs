@@ -2,15 +2,20 @@
 
 pub mod oidc;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::Semaphore;
 
 use crate::crypto::{Token, TokenHash, password, totp};
 use crate::draft::UserId;
-use crate::store::{Batcher, Holder, Person, Principal, Purpose, Store, StoreError, Strength};
+use crate::store::{
+    Batcher, Holder, Person, Principal, Purpose, Store, StoreError, Strength, User,
+};
 
 pub const SESSION_LIFETIME: Duration = Duration::from_secs(12 * 60 * 60);
+const SECOND_STEP_LIFETIME: Duration = Duration::from_mins(5);
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
 /// Tries at one account's password, or its one-time codes, within a quarter of an hour.
 const MAX_GUESSES: i32 = 10;
 
@@ -24,11 +29,17 @@ pub enum Denied {
     Store(#[from] StoreError),
 }
 
+pub enum SignedIn {
+    Session(Token),
+    /// The token goes with the person's one-time code.
+    NeedsCode(Token),
+}
+
 pub struct Auth {
     store: Store,
     look_ups: Batcher<(TokenHash, Purpose), Option<Principal>>,
     /// Each password check takes 19 MB and a core.
-    hashing: Semaphore,
+    hashing: Arc<Semaphore>,
 }
 
 impl Auth {
@@ -37,7 +48,7 @@ impl Auth {
         Self {
             store,
             look_ups,
-            hashing: Semaphore::new(1),
+            hashing: Arc::new(Semaphore::new(1)),
         }
     }
 
@@ -49,20 +60,68 @@ impl Auth {
         self.look_ups.call((token.hash(), purpose)).await
     }
 
-    /// Returns a session.
-    pub async fn sign_in(&self, name: &str, given: String) -> Result<Token, Denied> {
+    pub async fn sign_in(&self, name: &str, given: String) -> Result<SignedIn, Denied> {
+        let user = self.check_password(name, given).await?;
+        if !user.has_totp {
+            return Ok(SignedIn::Session(
+                self.start_session(user.id, Strength::Password).await?,
+            ));
+        }
+        let (holder, lifetime) = (Holder::User(user.id), Some(SECOND_STEP_LIFETIME));
+        Ok(SignedIn::NeedsCode(
+            self.store
+                .issue_token(
+                    None,
+                    holder,
+                    Purpose::SecondStep,
+                    Strength::Password,
+                    lifetime,
+                )
+                .await?,
+        ))
+    }
+
+    /// Returns a session. `None` if the password was given too long ago.
+    pub async fn finish_sign_in(&self, step: &Token, code: &str) -> Result<Option<Token>, Denied> {
+        let Some(Principal::Person(person)) = self.principal(step, Purpose::SecondStep).await?
+        else {
+            return Ok(None);
+        };
+        self.check_totp(&person, code).await?;
+        Ok(
+            match self.store.spend_token(step, Purpose::SecondStep).await? {
+                Some(user) => Some(self.start_session(user, Strength::Password).await?),
+                None => None,
+            },
+        )
+    }
+
+    pub async fn check_password(&self, name: &str, given: String) -> Result<User, Denied> {
         self.count_guess("password", name).await?;
         let user = self.store.user_named(name).await?;
         let stored = user.as_ref().and_then(|user| user.password_hash.clone());
-        let turn = self.hashing.acquire().await;
-        let matches =
-            tokio::task::spawn_blocking(move || password::verify(&given, stored.as_deref())).await;
-        drop(turn);
-        let user = user
-            .filter(|_| matches.unwrap_or(false))
-            .ok_or(Denied::Wrong)?;
+        let matches = self
+            .in_turn(move || password::verify(&given, stored.as_deref()))
+            .await?;
+        let user = user.filter(|_| matches).ok_or(Denied::Wrong)?;
         self.store.forget_guesses("password", name).await?;
-        Ok(self.start_session(user.id, Strength::Password).await?)
+        Ok(user)
+    }
+
+    pub async fn hash(&self, new: String) -> Result<String, StoreError> {
+        self.in_turn(move || password::hash(&new)).await
+    }
+
+    /// The turn lasts as long as the work, also if the caller goes away.
+    async fn in_turn<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, StoreError> {
+        let turn =
+            tokio::time::timeout(LONGEST_WAIT, Arc::clone(&self.hashing).acquire_owned()).await;
+        let turn = turn.or(Err(StoreError::Overloaded))?;
+        let done = tokio::task::spawn_blocking(move || (work(), turn).0);
+        done.await.or(Err(StoreError::Overloaded))
     }
 
     /// Returns a session, and uses up the link.
@@ -109,6 +168,7 @@ impl Auth {
     ) -> Result<Token, StoreError> {
         self.store
             .issue_token(
+                None,
                 Holder::User(user),
                 Purpose::Session,
                 strength,

@@ -5,15 +5,20 @@ use anyhow::Context;
 use super::{Site, one_of};
 use crate::config::DEFAULT_TENANT;
 use crate::operations::accounts;
-use crate::store::{Member, Role};
+use crate::operations::control::Admin;
+use crate::operations::people::{NewPerson, password_url};
+use crate::store::{Profile, Role, Store};
 
 #[derive(clap::Subcommand)]
 pub enum User {
-    /// Add a person. Without a password, prints a one-time sign-in link
+    /// Add a person. Without a password, prints an invitation link, at which they choose one
     Add {
         name: String,
         #[command(flatten)]
         grant: Roles,
+        /// Where they are told about waiting drafts
+        #[arg(long, value_name = "ADDRESS")]
+        email: Option<String>,
         /// Read the password from the first line of standard input
         #[arg(long)]
         password_stdin: bool,
@@ -33,6 +38,12 @@ pub enum User {
         #[arg(long, required = true)]
         password_stdin: bool,
     },
+    /// Set a person's e-mail address. An empty one removes it
+    Email { name: String, address: String },
+    /// Print a link at which a person chooses a new password
+    Reset { name: String },
+    /// End a person's sessions, and their unused links
+    SignOut { name: String },
     /// Print a sign-in link that works once, within a day
     Link { name: String },
     /// Print a link for a person's authenticator app, which two-person approvals need
@@ -55,52 +66,58 @@ impl User {
             Self::Add {
                 name,
                 grant,
+                email,
                 password_stdin,
             } => {
                 let password = password_stdin.then(read_password).transpose()?;
+                let new = NewPerson {
+                    name: &name,
+                    email: email.as_deref(),
+                    tenants: &grant.tenants,
+                    roles: &grant.roles,
+                    password_hash: password
+                        .as_deref()
+                        .map(accounts::hash_new_password)
+                        .transpose()?,
+                };
                 site.with_store(async |store| {
-                    accounts::add_user(
-                        store,
-                        &name,
-                        &grant.tenants,
-                        &grant.roles,
-                        password.as_deref(),
-                    )
-                    .await?;
+                    Admin::on_command_line(store).add_person(new).await?;
                     eprintln!("Added {name}.");
                     if password.is_none() {
-                        println!("{}", accounts::sign_in_link(store, &name).await?);
+                        println!("{}", password_link(store, &name).await?);
                     }
                     Ok(())
                 })?;
             }
             Self::Grant { name, grant } => {
                 site.with_store(async |store| {
-                    accounts::grant(store, &name, &grant.tenants, &grant.roles).await
+                    Ok(Admin::on_command_line(store)
+                        .grant(&name, &grant.tenants, &grant.roles)
+                        .await?)
                 })?;
                 eprintln!("Granted.");
             }
-            Self::List => {
-                for Member {
-                    id,
-                    name,
-                    tenant,
-                    roles,
-                    has_totp,
-                } in site.with_store(async |store| Ok(store.members().await?))?
-                {
-                    let roles: Vec<_> = roles.iter().map(Role::to_string).collect();
-                    let tenant = if tenant == DEFAULT_TENANT {
-                        String::new()
-                    } else {
-                        format!(" in {tenant}")
-                    };
-                    println!(
-                        "{id}  {name}: {}{tenant}{}",
-                        roles.join(", "),
-                        if has_totp { ", with TOTP" } else { "" }
-                    );
-                }
+            Self::List => site
+                .with_store(async |store| Ok(Admin::on_command_line(store).people().await?))?
+                .iter()
+                .for_each(print),
+            Self::Email { name, address } => {
+                site.with_store(async |store| {
+                    Ok(Admin::on_command_line(store)
+                        .set_email(&name, Some(&address))
+                        .await?)
+                })?;
+                eprintln!("Set the address of {name}.");
+            }
+            Self::Reset { name } => println!(
+                "{}",
+                site.with_store(async |store| password_link(store, &name).await)?
+            ),
+            Self::SignOut { name } => {
+                site.with_store(async |store| {
+                    Ok(Admin::on_command_line(store).sign_out(&name).await?)
+                })?;
+                eprintln!("Ended the sessions of {name}.");
             }
             Self::Password { name, .. } => {
                 let password = read_password()?;
@@ -120,6 +137,45 @@ impl User {
         }
         Ok(())
     }
+}
+
+/// A line for each of their tenants.
+fn print(
+    Profile {
+        id,
+        name,
+        roles,
+        has_totp,
+        email,
+        ..
+    }: &Profile,
+) {
+    for of_tenant in roles.chunk_by(|one, other| one.0 == other.0) {
+        let names: Vec<_> = of_tenant.iter().map(|(_, role)| role.to_string()).collect();
+        let tenant = Some(&of_tenant[0].0)
+            .filter(|tenant| *tenant != DEFAULT_TENANT)
+            .map(|tenant| format!(" in {tenant}"));
+        let (totp, email) = (
+            if *has_totp { ", with TOTP" } else { "" },
+            email.as_ref().map(|email| format!(" <{email}>")),
+        );
+        println!(
+            "{id}  {name}: {}{}{totp}{}",
+            names.join(", "),
+            tenant.unwrap_or_default(),
+            email.unwrap_or_default()
+        );
+    }
+}
+
+async fn password_link(store: &Store, name: &str) -> anyhow::Result<String> {
+    let token = Admin::on_command_line(store)
+        .password_link(name, false)
+        .await?;
+    Ok(password_url(
+        &accounts::public_url(store).await?,
+        &token.context("the link was mailed")?,
+    ))
 }
 
 fn read_password() -> anyhow::Result<String> {

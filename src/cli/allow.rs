@@ -3,7 +3,7 @@
 use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 
 use super::Site;
-use crate::operations::secrets;
+use crate::operations::control::Admin;
 use crate::scan::Fingerprint;
 use crate::store::Allowance;
 
@@ -40,15 +40,13 @@ impl Allow {
                     reason,
                     expires,
                 } => {
-                    secrets::allow(
-                        store,
-                        &Allowance {
+                    Admin::on_command_line(store)
+                        .allow(&Allowance {
                             fingerprint,
                             reason,
                             expires_at: expires,
-                        },
-                    )
-                    .await?;
+                        })
+                        .await?;
                     println!("Allowed {fingerprint} until {}.", shown(expires));
                 }
                 Self::List => {
@@ -62,7 +60,7 @@ impl Allow {
                     }
                 }
                 Self::Remove { fingerprint } => {
-                    secrets::disallow(store, fingerprint).await?;
+                    Admin::on_command_line(store).disallow(fingerprint).await?;
                     println!("{fingerprint} is no longer allowed.");
                 }
             }

@@ -26,6 +26,13 @@ pub async fn warn(gateway: &Gateway) -> Result<(), StoreError> {
             "Too few reviewers could approve an R4 draft for {enough}. Each needs `pubgate user totp NAME`; a firm with one reviewer sets review.r4_approvers = 1."
         );
     }
+    let untold = gateway.untold_destinations().await?;
+    if !untold.is_empty() {
+        tracing::warn!(
+            "Nobody is told when a draft for {} waits. Set notify.reviewers, or [mail] and `pubgate user email`.",
+            untold.join(", ")
+        );
+    }
     for tenant in gateway
         .config
         .tenants

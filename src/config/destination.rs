@@ -20,6 +20,9 @@ pub struct DestinationConfig {
     pub owner: Option<String>,
     /// The only people who may decide its drafts.
     pub reviewers: Option<Vec<String>>,
+    /// They may decide too, and are told only when a draft is about to expire.
+    #[serde(default)]
+    pub deputies: Vec<String>,
     #[serde(default)]
     pub shadow: bool,
     #[serde(default, skip_serializing)]
@@ -64,7 +67,9 @@ pub struct DestinationBudget {
     Deserialize,
     Serialize,
     strum::Display,
+    sqlx::Type,
 )]
+#[sqlx(type_name = "audience", rename_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Audience {

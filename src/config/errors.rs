@@ -5,13 +5,14 @@ use anyhow::anyhow;
 type PathError = serde_path_to_error::Error<toml::de::Error>;
 
 /// The keys that [`super::DestinationConfig`] takes before a kind sees the rest.
-const COMMON_KEYS: [&str; 11] = [
+const COMMON_KEYS: [&str; 12] = [
     "kind",
     "tenant",
     "audience",
     "country",
     "owner",
     "reviewers",
+    "deputies",
     "shadow",
     "budget",
     "unscanned_types",

@@ -6,6 +6,8 @@ mod credential;
 mod data_dir;
 mod destination;
 mod errors;
+mod language;
+mod notify;
 mod oidc;
 mod policy;
 mod role;
@@ -17,6 +19,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use chrono_tz::Tz;
 use serde::Deserialize;
 use url::Url;
 
@@ -26,10 +29,12 @@ pub use credential::Credential;
 pub use data_dir::DataDir;
 pub use destination::{Audience, DestinationConfig};
 pub use errors::suggestion;
+pub use language::Language;
+pub use notify::{MailConfig, Notify};
 pub use oidc::OidcConfig;
 pub use policy::{Company, Country, PolicyConfig};
 pub use role::Role;
-pub use tenant::{DEFAULT_TENANT, Notify, Review, ScanConfig, TenantConfig};
+pub use tenant::{DEFAULT_TENANT, Review, ScanConfig, TenantConfig};
 
 pub const SAMPLE_AGENT: &str = "demo";
 
@@ -40,6 +45,9 @@ pub struct Config {
     pub listen: SocketAddr,
     /// Where people reach the review pages, if not at `listen`.
     public_url: Option<Url>,
+    /// In which people read and enter times.
+    #[serde(default = "default_time_zone")]
+    pub time_zone: Tz,
     #[serde(default)]
     pub scan: ScanConfig,
     #[serde(default)]
@@ -50,6 +58,7 @@ pub struct Config {
     review: Review,
     #[serde(default)]
     pub notify: Notify,
+    pub mail: Option<MailConfig>,
     pub oidc: Option<OidcConfig>,
     /// Once parsed, this has the default tenant too, if anything belongs to it.
     #[serde(default)]
@@ -65,6 +74,10 @@ pub struct Config {
 
 fn default_listen() -> SocketAddr {
     (Ipv4Addr::LOCALHOST, 8080).into()
+}
+
+fn default_time_zone() -> Tz {
+    Tz::Europe__Berlin
 }
 
 impl Config {
@@ -125,6 +138,13 @@ impl Config {
             .get(tenant)
             .and_then(|tenant| tenant.review.r4_approvers);
         own.or(self.review.r4_approvers).map_or(2, i16::from)
+    }
+
+    /// The top level's, and then the tenant's own.
+    pub fn notify_of(&self, tenant: &str) -> impl Iterator<Item = &Notify> {
+        [&self.notify]
+            .into_iter()
+            .chain(self.tenants.get(tenant).map(|tenant| &tenant.notify))
     }
 
     /// Every policy table, with the section and name of its owner unless it is the top-level one.
@@ -236,6 +256,12 @@ impl Config {
                     .is_none_or(|reviewers| !reviewers.is_empty()),
                 "destinations.{name}.reviewers is empty; name someone, or remove it to let every reviewer decide"
             );
+        }
+        for (name, tenant) in &self.tenants {
+            tenant
+                .notify
+                .validate_for_tenant()
+                .with_context(|| format!("tenants.{name}.notify"))?;
         }
         if let Some(oidc) = &self.oidc {
             oidc.validate(&self.tenants)?;

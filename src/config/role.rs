@@ -11,6 +11,7 @@
     sqlx::Type,
     strum::Display,
     strum::EnumString,
+    strum::VariantArray,
     strum::VariantNames,
 )]
 #[serde(rename_all = "snake_case")]

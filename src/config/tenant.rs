@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::{Company, Credential, PolicyConfig};
+use super::{Company, Notify, PolicyConfig};
 
 /// The tenant of whatever names none.
 pub const DEFAULT_TENANT: &str = "default";
@@ -57,12 +57,4 @@ impl From<Approvers> for i16 {
     fn from(approvers: Approvers) -> Self {
         approvers.0
     }
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct Notify {
-    /// The URL of an incoming webhook that takes `{"text"}`, as Slack's does.
-    pub admins: Option<Credential>,
-    pub allow_http: bool,
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use serde_json::Value;
 
-use super::{Adapter, Changes, KINDS, Kind, Place, Rendered, Surroundings};
+use super::{Adapter, Changes, KINDS, Kind, Place, Preview, Rendered, Surroundings};
 use crate::config::{Audience, Config, DestinationConfig, Operation, Scope, suggestion};
 use crate::draft::{Action, File, Invalid, Lane, Wish};
 
@@ -171,6 +171,10 @@ impl Destination {
 
     pub fn takes_unscanned(&self, file: &File) -> bool {
         self.unscanned_types.contains(&file.extension())
+    }
+
+    pub fn preview(&self, content: &Value) -> Preview {
+        self.kind.preview(content)
     }
 
     pub fn rendered(&self, content: &Value) -> Option<Rendered> {

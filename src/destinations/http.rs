@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 use reqwest::{Client, RequestBuilder, StatusCode};
 use serde::Deserialize;
-use url::{Host, Url};
+use url::Url;
 
 use super::Check;
 use crate::draft::{Outcome, Trouble};
@@ -58,18 +58,20 @@ impl Address {
 
     /// Plain http would show the credential and the drafts to the network.
     pub fn checked(&self, allow_http: bool) -> anyhow::Result<Url> {
-        let loopback = match self.0.host() {
-            Some(Host::Domain(name)) => name == "localhost",
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            None => bail!("url has no host"),
-        };
         ensure!(
-            self.0.scheme() == "https" || loopback || allow_http,
+            self.0.scheme() == "https" || is_loopback(&self.0) || allow_http,
             "url is plain http; use https, or set allow_http = true on a network that you trust"
         );
         Ok(self.0.clone())
     }
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost"
+        || host
+            .parse()
+            .is_ok_and(|address: std::net::IpAddr| address.is_loopback())
 }
 
 pub struct Answer {

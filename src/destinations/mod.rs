@@ -8,6 +8,7 @@ mod destination;
 mod editing;
 mod folder;
 pub mod http;
+pub mod preview;
 pub mod signing;
 mod slack;
 mod slack_webhook;
@@ -26,6 +27,7 @@ use crate::draft::{File, Invalid, Outcome, Receipt};
 use delivery::{Delivery, Progress};
 pub use destination::{Destination, Placement};
 use editing::Editor;
+use preview::Preview;
 
 type Parser = fn(&DestinationConfig) -> anyhow::Result<Box<dyn Kind>>;
 
@@ -87,6 +89,10 @@ trait Kind: Send + Sync {
     /// What the destination is sent, if that is made from `content`. It is scanned too.
     fn rendered(&self, _content: &Value) -> Option<Rendered> {
         None
+    }
+
+    fn preview(&self, content: &Value) -> Preview {
+        preview::by_field_names(content)
     }
 
     /// Whether sending `content` might create something public beside the post.

@@ -9,8 +9,8 @@ use serde_json::Value;
 use url::Url;
 
 use super::http::{self, Address};
-use super::slack::{PerSecond, message};
-use super::{Adapter, Check, Delivery, Kind, Place, Progress, Surroundings};
+use super::slack::{PerSecond, message, preview};
+use super::{Adapter, Check, Delivery, Kind, Place, Preview, Progress, Surroundings};
 use crate::config::Credential;
 use crate::draft::{File, Invalid, Outcome, Receipt};
 
@@ -40,6 +40,10 @@ impl Kind for Settings {
         } else {
             Place::UnlistedChannel
         })
+    }
+
+    fn preview(&self, content: &Value) -> Preview {
+        preview::of(content)
     }
 
     fn connect(&self, surroundings: &Surroundings) -> anyhow::Result<Box<dyn Adapter>> {

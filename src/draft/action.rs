@@ -25,6 +25,9 @@ pub struct Action {
     /// The draft in whose thread this one goes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reply_to: Option<DraftId>,
+    /// The rejected draft of which this is a new version.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub follows: Option<DraftId>,
     /// Set once the destination has shown that sending this would create nothing public on the side, such as a tag.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub adds_nothing: bool,
@@ -103,6 +106,12 @@ impl std::fmt::Display for ActionHash {
 #[derive(Debug, Clone, PartialEq, Eq, Hash, sqlx::Type)]
 #[sqlx(transparent)]
 pub struct Lane(String);
+
+impl std::fmt::Display for Lane {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
 
 impl Lane {
     pub fn new(destination: &str, channel: Option<&str>) -> Self {

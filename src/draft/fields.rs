@@ -159,3 +159,8 @@ pub fn is_filled(value: &Value) -> bool {
     value.as_str().is_some_and(|text| !text.trim().is_empty())
         || value.as_array().is_some_and(|items| !items.is_empty())
 }
+
+/// The JSON Pointer of a member, from that of its object.
+pub fn pointer_to(object: &str, key: &str) -> String {
+    format!("{object}/{}", key.replace('~', "~0").replace('/', "~1"))
+}

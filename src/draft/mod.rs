@@ -8,6 +8,7 @@ mod ids;
 mod image;
 mod outcome;
 mod sketch;
+pub mod spelling;
 mod state;
 mod submission;
 

@@ -13,6 +13,7 @@ use strum::Display;
     Serialize,
     Display,
     strum::EnumString,
+    strum::VariantArray,
     strum::VariantNames,
     sqlx::Type,
 )]
@@ -41,6 +42,14 @@ impl State {
     /// Whether the destination has something that could be taken back.
     pub fn is_delivered(self) -> bool {
         matches!(self, Self::Verified | Self::Accepted | Self::Mismatch)
+    }
+
+    /// Whether it went wrong, and a person should look at it.
+    pub fn is_trouble(self) -> bool {
+        matches!(
+            self,
+            Self::Unknown | Self::Mismatch | Self::Failed | Self::Expired
+        )
     }
 
     pub fn is_final(self) -> bool {

@@ -70,6 +70,7 @@ impl Submission {
             change,
             files: File::all_from_json(&request["files"])?,
             reply_to: request["reply_to"].as_str().map(draft_id).transpose()?,
+            follows: None,
             adds_nothing: false,
             hash_key: rand::random(),
         };

@@ -188,7 +188,7 @@ impl Assessor<'_> {
             labels: &action.labels,
             audience,
             visible: place.is_some_and(|place| place.visible),
-            rules: Rules::new(self.config, origin, audience),
+            rules: Rules::new(self.config, &self.scanners.allowed_names, origin, audience),
         };
         let mut ruling = Ruling::on(&case, &mut findings);
         if !action.files.is_empty() {

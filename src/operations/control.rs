@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Error;
 use crate::config::Operation;
 use crate::draft::{DraftId, TokenId};
-use crate::store::{Actor, Person, Revocation, Revoked, Role, Selection, Store, Switch};
+use crate::store::{Actor, Person, Profile, Revocation, Revoked, Role, Selection, Store, Switch};
 
 /// Someone who may stop and revoke. What lies outside their tenants does not exist for them.
 pub struct Admin<'a> {
@@ -109,7 +109,7 @@ impl<'a> Admin<'a> {
     }
 
     pub async fn revoke(&self, subject: Subject<'_>) -> Result<Revoked, Error> {
-        let tenants;
+        let mut tenants;
         let (tenant, revocation) = match subject {
             Subject::Agent(name) => {
                 let (agent, tenant) = self
@@ -140,22 +140,14 @@ impl<'a> Admin<'a> {
                 )
             }
             Subject::Person { name, tenant, role } => {
-                let user = self
-                    .store
-                    .user_named(name)
-                    .await?
-                    .ok_or(Error::UnknownName("user"))?
-                    .id;
-                let mut members = self.store.members().await?;
-                members.retain(|member| {
-                    member.id == user
-                        && self.administers(&member.tenant)
-                        && tenant.is_none_or(|tenant| tenant == member.tenant)
+                let Profile {
+                    id: user, roles, ..
+                } = self.profile_named(name).await?;
+                tenants = roles.into_iter().map(|(held, _)| held).collect::<Vec<_>>();
+                tenants.dedup();
+                tenants.retain(|held| {
+                    self.administers(held) && tenant.is_none_or(|tenant| tenant == held)
                 });
-                tenants = members
-                    .into_iter()
-                    .map(|member| member.tenant)
-                    .collect::<Vec<_>>();
                 match tenants.as_slice() {
                     [] => return Err(Error::UnknownName("user")),
                     [only] => (
@@ -185,7 +177,13 @@ impl<'a> Admin<'a> {
             .is_none_or(|person| person.admin_of.iter().any(|own| own == tenant))
     }
 
-    async fn administers_all(&self) -> Result<bool, Error> {
+    pub async fn tenants(&self) -> Result<Vec<String>, Error> {
+        let mut tenants = self.store.tenants().await?;
+        tenants.retain(|tenant| self.administers(tenant));
+        Ok(tenants)
+    }
+
+    pub(super) async fn administers_all(&self) -> Result<bool, Error> {
         Ok(self
             .store
             .tenants()

@@ -37,6 +37,12 @@ pub enum Error {
     OutOfScope,
     #[error("The query was not passed on, for this reason: {0}. Search for something else.")]
     QueryBlocked(Reason),
+    #[error(
+        "With this change the draft would be blocked, for this reason: {0}. It was left as it is."
+    )]
+    WouldBeBlocked(Reason),
+    #[error("This person also has a role in a tenant that you do not administer.")]
+    SharedAccount,
     #[error("An admin has stopped this. Wait until they resume it.")]
     Stopped,
     #[error("There is no such {0}. Check the name.")]
@@ -91,6 +97,8 @@ impl Error {
             Self::OtherReviewers => "other_reviewers",
             Self::OutOfScope => "out_of_scope",
             Self::QueryBlocked(_) => "query_blocked",
+            Self::WouldBeBlocked(_) => "would_be_blocked",
+            Self::SharedAccount => "shared_account",
             Self::Stopped => "stopped",
             Self::TotpRequired => "totp_required",
             Self::TotpWrong => "totp_wrong",
@@ -124,6 +132,7 @@ impl Error {
             | OtherReviewers
             | OutOfScope
             | QueryBlocked(_)
+            | SharedAccount
             | Stopped
             | TotpRequired
             | TotpWrong
@@ -139,6 +148,7 @@ impl Error {
             Invalid(_)
             | BadToken
             | KeyReused
+            | WouldBeBlocked(_)
             | NotWaiting(_)
             | NotDelivered(_)
             | AlreadyApproved

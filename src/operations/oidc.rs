@@ -6,6 +6,7 @@
 use chrono::{DateTime, Utc};
 use url::Url;
 
+use super::people::checked_email;
 use super::{Choice, Error, Gateway};
 use crate::auth::oidc::{Identity, Provider, error_code};
 use crate::config::OidcConfig;
@@ -116,6 +117,12 @@ impl Gateway {
                 .ok_or(Refusal::NameTaken)?,
         };
         self.follow_groups(user, &identity).await?;
+        // Where notices go, unless the person has chosen another address.
+        if let Ok(Some(email)) = checked_email(identity.email.as_deref())
+            && self.store.profile(user).await?.email.is_none()
+        {
+            self.store.set_email(None, user, Some(email)).await?;
+        }
         Ok(self.auth.start_session(user, Strength::Oidc).await?)
     }
 

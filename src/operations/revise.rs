@@ -7,7 +7,9 @@ use serde_json::Value;
 use super::submit::Terms;
 use super::{Error, Gateway, Submitted, Until};
 use crate::config::Operation;
-use crate::draft::{Action, DraftId, Invalid, Sketch, State, Submission, Tier, Verdict};
+use crate::draft::{
+    Action, DraftId, Invalid, Sketch, State, Submission, Tier, Verdict, hash_canonical,
+};
 use crate::policy::Reason;
 use crate::store::{Actor, Agent, Amounts, Decided, Draft, NewRevision, Person, Principal, Viewer};
 
@@ -60,9 +62,13 @@ impl Gateway {
             None if !is_agent => return Err(Invalid::missing("action_hash").into()),
             _ => {}
         }
-        let submission = Submission {
+        let before = self.store.whole_action(id).await?.afresh();
+        let text_of =
+            |action: &Action| hash_canonical(&action.content, (&action.labels, &action.files));
+        let text_before = text_of(&before);
+        let mut submission = Submission {
             destination: draft.destination.clone(),
-            ..change(self.store.whole_action(id).await?.afresh())?
+            ..change(before)?
         };
         let carried = Some(Reason::Revised.after(draft.tier.unwrap_or(Tier::R3)));
         if draft.undoes.is_some() || draft.operation == Operation::Retract {
@@ -73,6 +79,7 @@ impl Gateway {
             .into());
         }
         if let (Principal::Agent(agent), State::Rejected) = (author, draft.state) {
+            submission.action.follows = Some(id);
             let mut origin = self.origin(agent, &submission).await?;
             origin.carried = carried.into_iter().chain(origin.carried).min();
             let mut new = self.new_draft(agent, origin, &submission);
@@ -108,7 +115,7 @@ impl Gateway {
             author: author.into(),
             action: &submission.action,
             operation: place.operation,
-            edited: Some(!is_agent),
+            edited: (is_agent || text_of(&submission.action) != text_before).then_some(!is_agent),
             carried,
         };
         let draft = self.store_revision(author.into(), revision, wait).await?;
@@ -118,10 +125,10 @@ impl Gateway {
         })
     }
 
-    /// Has an expired draft judged afresh, without its own `expires_at`.
+    /// Has an expired or failed draft judged afresh, without its own `expires_at`.
     pub async fn reopen(&self, person: &Person, id: DraftId) -> Result<Draft, Error> {
         let draft = self.draft_to_decide(person, id).await?;
-        if draft.state != State::Expired {
+        if !matches!(draft.state, State::Expired | State::Failed) {
             return Err(Error::NotWaiting(draft.state));
         }
         let action = Action {

@@ -6,11 +6,14 @@ use std::path::PathBuf;
 use anyhow::Context;
 
 use crate::config::{Company, Config, ScanConfig};
-use crate::policy;
+use crate::policy::{self, AllowedNames};
 use crate::scan::{Firm, Registry, RuleFile, Scanner};
 use crate::store::{Store, StoreError};
 
-pub struct Scanners(BTreeMap<String, Scanner>);
+pub struct Scanners {
+    by_tenant: BTreeMap<String, Scanner>,
+    pub(super) allowed_names: AllowedNames,
+}
 
 impl Scanners {
     /// Also checks that the config's policy names only what they can find.
@@ -33,19 +36,22 @@ impl Scanners {
         }
         policy::check(config, &scanners.values().collect::<Vec<_>>())
             .map_err(anyhow::Error::msg)?;
-        Ok(Self(scanners))
+        Ok(Self {
+            by_tenant: scanners,
+            allowed_names: AllowedNames::default(),
+        })
     }
 
     /// A draft of a tenant that is gone can only be blocked, and any scanner will redact it.
     pub fn of(&self, tenant: &str) -> &Scanner {
-        self.0
+        self.by_tenant
             .get(tenant)
-            .or(self.0.values().next())
+            .or(self.by_tenant.values().next())
             .expect("a config has a tenant")
     }
 
     pub fn fingerprints(&self) -> BTreeMap<&str, [u8; 32]> {
-        self.0
+        self.by_tenant
             .iter()
             .map(|(tenant, scanner)| (tenant.as_str(), scanner.fingerprint()))
             .collect()
@@ -60,12 +66,19 @@ impl Scanners {
             allowances.iter().map(|allowance| allowance.fingerprint),
         );
         let registry = std::sync::Arc::new(registry);
-        Ok(Self(
-            self.0
+        Ok(Self {
+            by_tenant: self
+                .by_tenant
                 .iter()
                 .map(|(tenant, scanner)| (tenant.clone(), scanner.with_registry(registry.clone())))
                 .collect(),
-        ))
+            allowed_names: store
+                .allowed_names()
+                .await?
+                .into_iter()
+                .map(|listed| listed.name)
+                .collect(),
+        })
     }
 }
 

@@ -4,7 +4,9 @@
 use anyhow::ensure;
 use chrono::Utc;
 
-use crate::scan::{Fingerprint, Registry, Scanner, Skipped, secret_parts};
+use super::Error;
+use crate::draft::Invalid;
+use crate::scan::{Registry, Scanner, Skipped, secret_parts};
 use crate::store::{Allowance, Store};
 
 /// Registers what is secret in each setting, and says for each why it was skipped, if it was.
@@ -44,28 +46,23 @@ pub async fn unregister(store: &Store, name: &str) -> anyhow::Result<()> {
     Ok(())
 }
 
-pub async fn allow(store: &Store, allowance: &Allowance) -> anyhow::Result<()> {
-    ensure!(
-        !allowance.reason.trim().is_empty(),
-        "say why this value is harmless, with --reason"
-    );
-    ensure!(
-        allowance.expires_at > Utc::now(),
-        "the expiry lies in the past"
-    );
+pub(super) async fn check_allowance(store: &Store, allowance: &Allowance) -> Result<(), Error> {
     // The scanner ignores such an allowance anyway. This keeps it from looking like one that works.
     let registered = Registry::new(store.fingerprinter(), &store.secret_prints().await?, []);
-    ensure!(
-        !registered.knows(allowance.fingerprint),
-        "this value is a registered secret, which cannot be allowed"
-    );
-    Ok(store.allow(allowance).await?)
-}
-
-pub async fn disallow(store: &Store, fingerprint: Fingerprint) -> anyhow::Result<()> {
-    ensure!(
-        store.disallow(fingerprint).await?,
-        "that value is not allowed; `pubgate allow list` shows those that are"
-    );
-    Ok(())
+    let (code, problem) = if allowance.reason.trim().is_empty() {
+        (
+            "missing_field",
+            "say why this value is harmless, with --reason",
+        )
+    } else if allowance.expires_at <= Utc::now() {
+        ("in_the_past", "the expiry lies in the past")
+    } else if registered.knows(allowance.fingerprint) {
+        (
+            "invalid_value",
+            "this value is a registered secret, which cannot be allowed",
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Invalid::new(code, problem).into())
 }

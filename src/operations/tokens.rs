@@ -18,6 +18,7 @@ pub const DEFAULT_LIFETIME: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 pub async fn for_user(store: &Store, name: &str, lifetime: Lifetime) -> anyhow::Result<Token> {
     Ok(store
         .issue_token(
+            None,
             Holder::User(user_named(store, name).await?),
             Purpose::Api,
             Strength::Token,
@@ -41,6 +42,7 @@ pub async fn for_agent(
     })?;
     Ok(store
         .issue_token(
+            None,
             Holder::Agent(agent),
             Purpose::Api,
             Strength::Token,
@@ -68,6 +70,6 @@ pub async fn rotate(
     grace: Duration,
     lifetime: Option<Lifetime>,
 ) -> anyhow::Result<Token> {
-    let token = store.rotate_token(old, grace, lifetime).await?;
+    let token = store.rotate_token(None, old, grace, lifetime).await?;
     token.context("that is no token in force, or it was delegated; `pubgate token list` shows them")
 }

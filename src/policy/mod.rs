@@ -3,6 +3,7 @@
 //! Each reason has a tier and the highest one wins, so nothing in a draft can lower its risk.
 
 mod access;
+mod allowed;
 mod reason;
 mod rules;
 mod values;
@@ -16,9 +17,11 @@ use crate::draft::{ActionHash, AgentId, State, Tier, Verdict};
 use crate::scan::{BLOCK_LISTED, Class, FieldFinding, Finding, LINK, Level, MASS_MENTION};
 
 pub use access::Access;
+pub use allowed::{AllowedName, AllowedNames};
 pub use reason::Reason;
 use rules::Effect;
 pub use rules::{Rules, check};
+pub use values::text_of;
 
 /// The kind of a fact about someone, which policy treats apart from their identifiers.
 pub const SENSITIVE: &str = "sensitive";

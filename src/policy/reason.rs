@@ -16,6 +16,8 @@ use crate::draft::Tier;
     Ord,
     Serialize,
     strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
     sqlx::Type,
 )]
 #[serde(rename_all = "snake_case")]

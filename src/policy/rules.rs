@@ -2,7 +2,7 @@
 
 use strum::VariantNames;
 
-use super::{Origin, SENSITIVE, values};
+use super::{AllowedNames, Origin, SENSITIVE, values};
 use crate::config::{Audience, Config, Country, PolicyConfig, suggestion};
 use crate::scan::{Class, DECODING_BUDGET, Finding, LINK, Level, Scanner};
 
@@ -75,10 +75,16 @@ pub struct Rules<'a> {
     /// The top level's, the tenant's, and then the agent's and the destination's.
     levels: [Vec<Table<'a>>; 3],
     country: Option<&'a Country>,
+    allowed: Option<(&'a AllowedNames, &'a Origin, Audience)>,
 }
 
 impl<'a> Rules<'a> {
-    pub fn new(config: &'a Config, origin: &'a Origin, audience: Audience) -> Self {
+    pub fn new(
+        config: &'a Config,
+        allowed: &'a AllowedNames,
+        origin: &'a Origin,
+        audience: Audience,
+    ) -> Self {
         let table = |owner, config| Table {
             owner,
             config,
@@ -106,6 +112,7 @@ impl<'a> Rules<'a> {
                 tenant.into_iter().collect(),
                 agent.into_iter().chain(destination).collect(),
             ],
+            allowed: Some((allowed, origin, audience)),
             country: settings.and_then(|settings| settings.country.as_ref()),
         }
     }
@@ -153,7 +160,17 @@ impl<'a> Rules<'a> {
                 .max_by_key(|((_, effect), _)| *effect)
                 .or(winner);
         }
-        winner.map(|((_, effect), table)| (effect, table.key(effect)))
+        let said = winner.map(|((_, effect), table)| (effect, table.key(effect)));
+        // What is allowed from the pages spares a review, and does not overrule the config's redactions and blocks.
+        let is_spared = matches!(said, None | Some((Effect::Review, _)))
+            && self.allowed.is_some_and(|(names, origin, audience)| {
+                names.cover(origin, audience, finding, text)
+            });
+        if is_spared {
+            Some((Effect::Allow, "allowed_names".to_owned()))
+        } else {
+            said
+        }
     }
 
     /// Whether this is a link, and to a host that every list has.

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::events::NewEvent;
-use super::{Result, Role, Sealed, Store, storable};
+use super::{Actor, Result, Role, Sealed, Store, storable};
 use crate::crypto::totp;
 use crate::draft::{AgentId, UserId};
 
@@ -18,19 +18,12 @@ pub struct NewUser<'a> {
 pub struct User {
     pub id: UserId,
     pub password_hash: Option<String>,
-}
-
-#[derive(sqlx::FromRow)]
-pub struct Member {
-    pub id: UserId,
-    pub name: String,
-    pub tenant: String,
-    pub roles: Vec<Role>,
     pub has_totp: bool,
 }
 
 pub(super) async fn grant(
     executor: impl sqlx::PgExecutor<'_>,
+    actor: Option<Actor>,
     user: UserId,
     tenants: &[String],
     roles: &[Role],
@@ -38,11 +31,13 @@ pub(super) async fn grant(
     sqlx::query(
         "WITH granted AS (
             INSERT INTO user_roles SELECT $1, * FROM unnest($2::text[]) tenant, unnest($3::role[]) role ON CONFLICT DO NOTHING RETURNING *)
-         INSERT INTO events (tenant, kind, detail) SELECT tenant, 'role.granted', jsonb_build_object('user', user_id, 'role', role) FROM granted",
+         INSERT INTO events (tenant, kind, actor_id, detail)
+         SELECT tenant, 'role.granted', $4, jsonb_build_object('user', user_id, 'role', role) FROM granted",
     )
     .bind(user)
     .bind(tenants)
     .bind(roles)
+    .bind(actor.map(|actor| actor.id))
     .execute(executor)
     .await?;
     Ok(())
@@ -77,7 +72,11 @@ impl Store {
     }
 
     /// `None` if the name is taken.
-    pub async fn add_user(&self, user: NewUser<'_>) -> Result<Option<UserId>> {
+    pub async fn add_user(
+        &self,
+        actor: Option<Actor>,
+        user: NewUser<'_>,
+    ) -> Result<Option<UserId>> {
         let mut transaction = self.pool.begin().await?;
         let id = sqlx::query_scalar("INSERT INTO users (id, name, login, password_hash) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING id")
             .bind(UserId::generate())
@@ -87,64 +86,83 @@ impl Store {
             .fetch_optional(&mut *transaction)
             .await?;
         if let Some(id) = id {
-            grant(&mut *transaction, id, user.tenants, user.roles).await?;
+            grant(&mut *transaction, actor, id, user.tenants, user.roles).await?;
         }
         transaction.commit().await?;
         Ok(id)
     }
 
-    pub async fn grant(&self, user: UserId, tenants: &[String], roles: &[Role]) -> Result<()> {
+    pub async fn grant(
+        &self,
+        actor: Option<Actor>,
+        user: UserId,
+        tenants: &[String],
+        roles: &[Role],
+    ) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
         super::switches::hold_back_revocations(&mut transaction).await?;
-        grant(&mut *transaction, user, tenants, roles).await?;
+        grant(&mut *transaction, actor, user, tenants, roles).await?;
         super::identities::release(&mut transaction, user, tenants, roles).await?;
         Ok(transaction.commit().await?)
     }
 
-    /// Everyone, once for each tenant in which they have a role.
-    pub async fn members(&self) -> Result<Vec<Member>> {
-        let members = sqlx::query_as(
-            "SELECT id, name, tenant, array_agg(role ORDER BY role) AS roles, sealed_totp_seed IS NOT NULL AS has_totp
-             FROM users JOIN user_roles ON user_id = id GROUP BY id, tenant ORDER BY login, tenant",
-        );
-        Ok(members.fetch_all(&self.pool).await?)
-    }
-
     pub async fn user_named(&self, name: &str) -> Result<Option<User>> {
-        let user = sqlx::query_as("SELECT id, password_hash FROM users WHERE login = $1");
+        let user = sqlx::query_as(
+            "SELECT id, password_hash, sealed_totp_seed IS NOT NULL AS has_totp FROM users WHERE login = $1",
+        );
         Ok(user
             .bind(storable(&login(name)))
             .fetch_optional(&self.pool)
             .await?)
     }
 
-    /// Also signs the person out everywhere.
-    pub async fn set_password(&self, user: UserId, password_hash: &str) -> Result<()> {
+    /// Also signs the person out everywhere, but in the session that does this.
+    pub async fn set_password(
+        &self,
+        actor: Option<Actor>,
+        user: UserId,
+        password_hash: &str,
+    ) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
         sqlx::query(
-            "WITH signed_out AS (DELETE FROM tokens WHERE user_id = $1 AND purpose <> 'api')
+            "WITH signed_out AS (DELETE FROM tokens WHERE user_id = $1 AND purpose <> 'api' AND id IS DISTINCT FROM $3)
              UPDATE users SET password_hash = $2 WHERE id = $1",
         )
         .bind(user)
         .bind(password_hash)
+.bind(actor.map(|actor| actor.token))
         .execute(&mut *transaction)
         .await?;
-        NewEvent::general("user.password_set", json!({"user": user}))
+        NewEvent::by(actor, "", "user.password_set", json!({"user": user}))
             .write(&mut *transaction)
             .await?;
         Ok(transaction.commit().await?)
     }
 
-    pub async fn set_totp_seed(&self, user: UserId, seed: totp::Seed) -> Result<()> {
+    pub async fn set_totp_seed(
+        &self,
+        actor: Option<Actor>,
+        user: UserId,
+        seed: Option<totp::Seed>,
+    ) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
         sqlx::query("UPDATE users SET sealed_totp_seed = $2, last_totp_step = 0 WHERE id = $1")
             .bind(user)
-            .bind(self.seal(Sealed::TotpSeed, user.0, &seed))
+            .bind(seed.map(|seed| self.seal(Sealed::TotpSeed, user.0, &seed)))
             .execute(&mut *transaction)
             .await?;
-        NewEvent::general("user.totp_set", json!({"user": user}))
-            .write(&mut *transaction)
-            .await?;
+        NewEvent::by(
+            actor,
+            "",
+            if seed.is_some() {
+                "user.totp_set"
+            } else {
+                "user.totp_removed"
+            },
+            json!({"user": user}),
+        )
+        .write(&mut *transaction)
+        .await?;
         Ok(transaction.commit().await?)
     }
 

@@ -110,13 +110,19 @@ impl Store {
             .await?;
             if approvers.len() + 1 >= needed.unsigned_abs().into() {
                 let clear = sqlx::query(
-                    "UPDATE drafts SET state = 'cleared', due_at = greatest(due_at, now()),
+                    "UPDATE drafts SET state = 'cleared', notices = 0, due_at = greatest(due_at, now()),
                         expires_at = least(deadline, (SELECT min(expires_at) FROM decisions WHERE draft_id = $1 AND stands))
                      WHERE id = $1",
                 );
                 clear.bind(id).execute(&mut *transaction).await?;
                 event(None, "draft.cleared", json!({}))
                     .write(&mut *transaction)
+                    .await?;
+            } else {
+                // The second approver hears that it is their turn.
+                sqlx::query("UPDATE drafts SET notices = 0 WHERE id = $1")
+                    .bind(id)
+                    .execute(&mut *transaction)
                     .await?;
             }
         }

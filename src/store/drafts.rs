@@ -34,6 +34,7 @@ pub struct Draft {
     pub action_hash: Option<ActionHash>,
     pub approvals_needed: i16,
     pub shadow: bool,
+    pub dismissed: bool,
     pub created_at: DateTime<Utc>,
     /// When an open draft expires, or its approval lapses.
     pub expires_at: Option<DateTime<Utc>>,
@@ -99,6 +100,7 @@ impl Draft {
             action_hash: None,
             approvals_needed: 0,
             shadow: new.origin.shadow,
+            dismissed: false,
             created_at: at,
             expires_at: deadline
                 .into_iter()
@@ -197,7 +199,7 @@ macro_rules! select_drafts {
     ($more_columns:expr, $rest:literal) => {
         concat!(
             "SELECT d.id, d.tenant, a.name AS agent, token_id, coalesce(chain, '{}') AS chain, destination, channel, operation, undoes, d.revision, edited, state, tier, reasons, action_hash,
-                    approvals_needed, shadow, created_at, CASE WHEN d.finished_at IS NULL THEN expires_at END AS expires_at, attempts",
+                    approvals_needed, shadow, dismissed, created_at, CASE WHEN d.finished_at IS NULL THEN expires_at END AS expires_at, attempts",
             $more_columns,
             " FROM drafts d JOIN agents a ON a.id = agent_id ",
             $rest

@@ -51,6 +51,10 @@ impl From<&Principal> for Actor {
 }
 
 impl Actor {
+    pub(super) fn proof(self) -> Value {
+        json!({"token": self.token, "strength": self.strength})
+    }
+
     pub(super) fn with_strength(self, strength: Strength) -> Self {
         Self { strength, ..self }
     }
@@ -104,7 +108,7 @@ impl<'a> NewEvent<'a> {
 
     pub async fn write(mut self, executor: impl PgExecutor<'_>) -> Result<()> {
         if let Some(actor) = self.actor {
-            self.detail["by"] = json!({"token": actor.token, "strength": actor.strength});
+            self.detail["by"] = actor.proof();
         }
         sqlx::query(
             "INSERT INTO events (tenant, kind, actor_id, draft_id, action_hash, detail, chain)
@@ -130,13 +134,15 @@ pub struct Event {
     pub kind: String,
     /// The name of the agent or person.
     pub actor: Option<String>,
+    /// The draft that took this one back.
+    pub by_draft: Option<DraftId>,
 }
 
 impl Store {
     /// The latest events of a draft, oldest first.
     pub async fn events_of(&self, draft: DraftId) -> Result<Vec<Event>> {
         let events = sqlx::query_as(
-            "SELECT at, kind, coalesce(a.name, u.name) AS actor
+            "SELECT at, kind, coalesce(a.name, u.name) AS actor, (detail->>'by_draft')::uuid AS by_draft
              FROM (SELECT * FROM events WHERE draft_id = $1 ORDER BY id DESC LIMIT 100) e
              LEFT JOIN agents a ON a.id = actor_id LEFT JOIN users u ON u.id = actor_id
              ORDER BY e.id",

@@ -85,7 +85,7 @@ impl Store {
         // Gains first, so that a reviewer who becomes an admin keeps their approvals.
         for gained in roles.iter().filter(|role| role.is_due && !role.is_held) {
             let tenants = std::slice::from_ref(&gained.tenant);
-            grant(&mut *transaction, user, tenants, &[gained.role]).await?;
+            grant(&mut *transaction, None, user, tenants, &[gained.role]).await?;
         }
         for lost in roles.iter().filter(|role| role.is_held && !role.is_due) {
             let revocation = Revocation::Person {

@@ -135,6 +135,14 @@ impl Store {
         )
     }
 
+    /// The destinations that have a reviewer who gets mail at once.
+    pub async fn destinations_with_mail(&self) -> Result<Vec<String>> {
+        let names = sqlx::query_scalar(
+            "SELECT DISTINCT destination FROM deciders WHERE takes_mail AND NOT is_deputy",
+        );
+        Ok(names.fetch_all(&self.pool).await?)
+    }
+
     pub async fn review_gaps(&self) -> Result<Vec<ReviewGap>> {
         let gaps = sqlx::query_as(
             "SELECT d.tenant, d.name AS destination, people > 0 AS has_reviewer
@@ -156,7 +164,7 @@ async fn record_names(transaction: &mut PgConnection, config: &Config) -> Result
     let destinations: Value = config
         .destinations
         .iter()
-        .map(|(name, settings)| json!({"name": name, "tenant": settings.tenant, "reviewers": settings.reviewers.as_ref().map(logins)}))
+        .map(|(name, settings)| json!({"name": name, "tenant": settings.tenant, "reviewers": settings.reviewers.as_ref().map(logins), "deputies": logins(&settings.deputies)}))
         .collect();
     sqlx::raw_sql("DELETE FROM tenants; DELETE FROM destinations")
         .execute(&mut *transaction)

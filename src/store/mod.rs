@@ -5,6 +5,7 @@
 
 mod accounts;
 mod alerts;
+mod allowed_names;
 mod attempts;
 mod batcher;
 mod budgets;
@@ -22,8 +23,11 @@ mod inbox;
 mod installation;
 mod intake;
 mod listing;
+mod notices;
 mod posts;
 mod principals;
+mod profiles;
+mod queue;
 mod registry;
 mod reloads;
 mod requests;
@@ -31,6 +35,7 @@ mod revisions;
 mod revocation;
 mod sending;
 mod staging;
+mod statistics;
 mod switches;
 mod tokens;
 mod upkeep;
@@ -39,16 +44,19 @@ mod visits;
 
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::PgPool;
 use uuid::Uuid;
 
 use crate::crypto::{Unreadable, Vault};
+use crate::draft::UserId;
 
 pub use crate::config::Role;
-pub use accounts::{Member, NewUser};
+pub use accounts::{NewUser, User};
 pub use alerts::{Alert, AlertKind};
+pub use allowed_names::ListedName;
 pub use attempts::{Attempt, Opened};
 pub use batcher::Batcher;
 pub use budgets::{Account, Amounts, Measure, Overdrawn};
@@ -63,9 +71,12 @@ pub use identities::Standing;
 pub use inbox::Letter;
 pub use installation::{PolicyId, ReviewGap};
 pub use intake::{Admission, NewDraft, SealedDraft};
-pub use listing::{Filter, Listing};
+pub use listing::Filter;
+pub use notices::{Backlog, Notice, NoticeKind};
 pub use posts::PostKey;
 pub use principals::{Agent, Delegation, Person, Principal, Strength};
+pub use profiles::{Decider, Profile};
+pub use queue::{Counts, Listing, Sieve};
 pub use registry::Allowance;
 pub use reloads::ReloadAnswer;
 pub use requests::RequestKey;
@@ -73,8 +84,9 @@ pub use revisions::NewRevision;
 pub use revocation::{Revocation, Revoked};
 pub use sending::{Ending, LEASE};
 pub use staging::{Description, Upload};
+pub use statistics::{Statistics, Tally};
 pub use switches::{Selection, Switch};
-pub use tokens::{Holder, Purpose};
+pub use tokens::{Holder, Purpose, TokenInfo};
 pub use verdicts::Stored;
 pub use visits::{Errand, PendingApproval, Visit, VisitKey};
 
@@ -126,6 +138,9 @@ enum Sealed {
     Files = 12,
     Callback = 13,
     Upload = 14,
+    AllowedName = 15,
+    Email = 16,
+    Keepsake = 17,
 }
 
 impl Sealed {
@@ -139,6 +154,20 @@ impl Sealed {
 impl Store {
     pub fn fingerprint(&self, purpose: &'static str, value: &[u8]) -> [u8; 32] {
         self.vault.fingerprint(purpose, value)
+    }
+
+    /// For what a browser carries from one page to the next, and nobody else should read on the way.
+    pub fn seal_for(&self, user: UserId, value: &impl Serialize) -> String {
+        BASE64_URL_SAFE_NO_PAD.encode(self.seal(Sealed::Keepsake, user.0, value))
+    }
+
+    pub fn open_for<T: DeserializeOwned>(&self, user: UserId, sealed: &str) -> Option<T> {
+        self.open(
+            Sealed::Keepsake,
+            user.0,
+            &BASE64_URL_SAFE_NO_PAD.decode(sealed).ok()?,
+        )
+        .ok()
     }
 
     pub async fn close(&self) {

@@ -3,12 +3,12 @@
 //! Each change starts a new generation, so waiting drafts are judged again before they can leave.
 
 use chrono::{DateTime, Utc};
-use serde_json::{Value, json};
+use serde_json::json;
 use sqlx::{Postgres, Transaction};
 use uuid::Uuid;
 
 use super::events::NewEvent;
-use super::{Result, Sealed, Store};
+use super::{Actor, Result, Sealed, Store};
 use crate::scan::{Fingerprint, Fingerprinter};
 
 pub struct RegisteredSecret {
@@ -46,8 +46,7 @@ impl Store {
         publish(
             transaction,
             added,
-            "secret.registered",
-            json!({"count": added}),
+            NewEvent::general("secret.registered", json!({"count": added})),
         )
         .await
     }
@@ -61,8 +60,7 @@ impl Store {
         publish(
             transaction,
             removed,
-            "secret.removed",
-            json!({"count": removed}),
+            NewEvent::general("secret.removed", json!({"count": removed})),
         )
         .await
     }
@@ -94,6 +92,7 @@ impl Store {
     /// Replaces an earlier allowance for the same value.
     pub async fn allow(
         &self,
+        actor: Option<Actor>,
         Allowance {
             fingerprint,
             reason,
@@ -110,15 +109,19 @@ impl Store {
         publish(
             transaction,
             1,
-            "allowance.granted",
-            json!({"fingerprint": fingerprint, "expires_at": expires_at}),
+            NewEvent::by(
+                actor,
+                "",
+                "allowance.granted",
+                json!({"fingerprint": fingerprint, "expires_at": expires_at}),
+            ),
         )
         .await
         .map(drop)
     }
 
     /// False if the value was not allowed.
-    pub async fn disallow(&self, fingerprint: Fingerprint) -> Result<bool> {
+    pub async fn disallow(&self, actor: Option<Actor>, fingerprint: Fingerprint) -> Result<bool> {
         let mut transaction = self.pool.begin().await?;
         let delete =
             sqlx::query("DELETE FROM allowances WHERE fingerprint = $1").bind(fingerprint.0);
@@ -126,8 +129,12 @@ impl Store {
         Ok(publish(
             transaction,
             removed,
-            "allowance.removed",
-            json!({"fingerprint": fingerprint}),
+            NewEvent::by(
+                actor,
+                "",
+                "allowance.removed",
+                json!({"fingerprint": fingerprint}),
+            ),
         )
         .await?
             == 1)
@@ -162,8 +169,7 @@ impl Store {
         publish(
             transaction,
             ended,
-            "allowance.expired",
-            json!({"count": ended}),
+            NewEvent::general("allowance.expired", json!({"count": ended})),
         )
         .await
         .map(drop)
@@ -171,19 +177,16 @@ impl Store {
 }
 
 /// Commits `changes` rows' worth of change with a new generation and its event, and returns their number.
-async fn publish(
+pub(super) async fn publish(
     mut transaction: Transaction<'_, Postgres>,
     changes: u64,
-    kind: &str,
-    detail: Value,
+    event: NewEvent<'_>,
 ) -> Result<u64> {
     if changes > 0 {
         sqlx::query("UPDATE installation SET generation = generation + 1")
             .execute(&mut *transaction)
             .await?;
-        NewEvent::general(kind, detail)
-            .write(&mut *transaction)
-            .await?;
+        event.write(&mut *transaction).await?;
     }
     transaction.commit().await?;
     Ok(changes)

@@ -31,7 +31,8 @@ impl Store {
             "WITH revised AS (
                 UPDATE drafts d SET revision = revision + 1, state = 'received', generation = 0, verdict = NULL, tier = NULL, reasons = '{}',
                     action_hash = NULL, finished_at = NULL, operation = $5, carried = least($6, carried),
-                    edited = coalesce($12, edited), sealed_checkpoint = CASE WHEN $3 = 'expired' THEN sealed_checkpoint END,
+                    edited = coalesce($12, edited), dismissed = false, notices = CASE WHEN $3 = 'held' AND $12 IS NOT false THEN least(notices, 1) ELSE 0 END,
+                    sealed_checkpoint = CASE WHEN $3 = 'expired' THEN sealed_checkpoint END,
                     due_at = greatest($7, now()), deadline = $8, expires_at = least($8, now() + $9)
                 WHERE id = $1 AND revision = $2 AND state = $3
                   AND NOT EXISTS (SELECT FROM tokens WHERE id IN (d.token_id, $11) AND revoked_at IS NOT NULL)
@@ -57,10 +58,10 @@ impl Store {
             .bind(draft.id)
             .execute(&mut *transaction)
             .await?;
-        let kind = if draft.state == State::Expired {
-            "draft.reopened"
-        } else {
-            "draft.revised"
+        let kind = match new.edited {
+            _ if draft.state != State::Held => "draft.reopened",
+            Some(_) => "draft.revised",
+            None => "draft.scheduled",
         };
         NewEvent::by(
             Some(new.author),
@@ -73,6 +74,15 @@ impl Store {
         .await?;
         transaction.commit().await?;
         Ok(Decided::Recorded)
+    }
+
+    /// The body of an earlier revision. The caller has checked who may see it.
+    pub async fn revision(&self, id: DraftId, revision: i32) -> Result<Action> {
+        let sealed = sqlx::query_scalar(
+            "SELECT sealed_action FROM revisions WHERE draft_id = $1 AND revision = $2",
+        );
+        let sealed: Vec<u8> = sealed.bind(id).bind(revision).fetch_one(&self.pool).await?;
+        self.open(Sealed::Action, id.0, &sealed)
     }
 
     /// Works until the draft leaves. With `unreviewed`, near copies of it count as those of a rejected draft.

@@ -78,6 +78,13 @@ impl Selection {
         .filter(|(_, name)| !name.is_empty())
     }
 
+    pub fn covers_all_of(&self, tenant: &str, destination: &str) -> bool {
+        ["", tenant].contains(&&*self.tenant)
+            && ["", destination].contains(&&*self.destination)
+            && self.agent.is_empty()
+            && self.operation.is_empty()
+    }
+
     fn arguments(&self) -> PgArguments {
         let mut arguments = PgArguments::default();
         for name in [

@@ -7,7 +7,7 @@ use serde_json::json;
 use sqlx::PgConnection;
 
 use super::events::NewEvent;
-use super::{Result, Store, Strength};
+use super::{Actor, Result, Store, Strength};
 use crate::crypto::Token;
 use crate::draft::{AgentId, TokenId, UserId};
 
@@ -19,6 +19,10 @@ pub enum Purpose {
     Api,
     Session,
     Link,
+    /// Sets a password.
+    Reset,
+    /// Follows the right password, until the one-time code has been given too.
+    SecondStep,
     /// Stands for an agent's database role.
     Database,
 }
@@ -46,13 +50,14 @@ pub struct TokenInfo {
 impl Store {
     pub async fn issue_token(
         &self,
+        actor: Option<Actor>,
         holder: Holder,
         purpose: Purpose,
         strength: Strength,
         lifetime: Option<Duration>,
     ) -> Result<Token> {
         let mut transaction = self.pool.begin().await?;
-        let token = issue(&mut transaction, holder, purpose, strength, lifetime).await?;
+        let token = issue(&mut transaction, actor, holder, purpose, strength, lifetime).await?;
         transaction.commit().await?;
         Ok(token)
     }
@@ -61,6 +66,7 @@ impl Store {
     /// drafts carry on. Without a `lifetime` it gets the old one's. `None` unless `old` is in force and an admin made it.
     pub async fn rotate_token(
         &self,
+        actor: Option<Actor>,
         old: TokenId,
         grace: Duration,
         lifetime: Option<Option<Duration>>,
@@ -84,7 +90,9 @@ impl Store {
         else {
             return Ok(None);
         };
-        NewEvent::general(
+        NewEvent::by(
+            actor,
+            "",
             "token.rotated",
             json!({"token": old, "grace_seconds": grace.as_secs()}),
         )
@@ -92,6 +100,7 @@ impl Store {
         .await?;
         let token = issue(
             &mut transaction,
+            actor,
             holder,
             Purpose::Api,
             Strength::Token,
@@ -139,6 +148,7 @@ impl Store {
 
 async fn issue(
     connection: &mut PgConnection,
+    actor: Option<Actor>,
     holder: Holder,
     purpose: Purpose,
     strength: Strength,
@@ -163,7 +173,7 @@ async fn issue(
     .fetch_one(&mut *connection)
     .await?;
     let detail = json!({"token": id, "purpose": purpose, "strength": strength, "agent": agent, "user": user});
-    NewEvent::by(None, &tenant.unwrap_or_default(), "token.issued", detail)
+    NewEvent::by(actor, &tenant.unwrap_or_default(), "token.issued", detail)
         .write(connection)
         .await?;
     Ok(token)

@@ -1,186 +1,174 @@
-//! The frame around every page, and the page for a request that failed.
+//! The frame around every page.
 
-use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
 
+use super::assets;
+use super::parts::icon;
 use super::session::Session;
-use super::words::Language;
-use crate::draft::State;
-use crate::operations::Error;
-use crate::store::Principal;
+use crate::config::Language;
+use crate::store::Counts;
 
-pub fn page(
+/// For someone who is not signed in.
+pub fn bare(language: Language, title: &str, content: &Markup) -> Response {
+    frame(language, title, &html! {}, content, &html! {})
+}
+
+impl Session {
+    /// `section` is the path of its entry in the navigation. The title goes into the browser's history, so it holds no draft's text.
+    pub async fn page(&self, section: &str, title: &str, content: &Markup) -> Response {
+        let (language, person) = (self.language, &self.person);
+        let reviews = !person.reviews_for.is_empty();
+        let Counts {
+            waiting,
+            in_trouble,
+        } = self.gateway.store.counts(person).await.unwrap_or_default();
+        let sections = [
+            (
+                reviews,
+                "/",
+                language.pick("To review", "Zu prüfen"),
+                waiting,
+            ),
+            (
+                reviews,
+                "/trouble",
+                language.pick("Problems", "Probleme"),
+                in_trouble,
+            ),
+            (reviews, "/drafts", language.pick("All", "Alle"), 0),
+            (
+                !person.admin_of.is_empty(),
+                "/admin",
+                language.pick("Admin", "Verwaltung"),
+                0,
+            ),
+        ];
+        let bar = html! {
+            nav #sections.tabs data-live aria-label=(language.pick("Sections", "Bereiche")) {
+                @for (_, path, name, count) in sections.into_iter().filter(|(is_open, ..)| *is_open) {
+                    a href=(path) aria-current=[(path == section).then_some("page")] {
+                        (name)
+                        @if count > 0 { " " span.count.alarm[path == "/trouble"] { (language.number(count)) } }
+                    }
+                }
+            }
+            a #account.me href="/account" aria-current=[(section == "/account").then_some("page")] { (icon("person")) span { (person.name) } }
+            form method="post" action="/sign-out" {
+                (self.form_field())
+                button #sign-out.plain { (language.pick("Sign out", "Abmelden")) }
+            }
+        };
+        frame(
+            language,
+            title,
+            &bar,
+            content,
+            &html! { @if reviews { (shortcuts(language)) } },
+        )
+    }
+
+    /// One of a section's `pages`, each a path and a title, with a menu of them.
+    pub async fn page_among(
+        &self,
+        section: &str,
+        pages: &[(&str, &str)],
+        path: &str,
+        content: &Markup,
+    ) -> Response {
+        let title = pages
+            .iter()
+            .find(|(page, _)| *page == path)
+            .map_or("", |(_, title)| title);
+        let content = html! {
+            div.with-menu {
+                nav.menu aria-label=(self.language.pick("Pages", "Seiten")) {
+                    @for (page, title) in pages { a href=(page) aria-current=[(*page == path).then_some("page")] { (title) } }
+                }
+                div { h1 { (title) } (content) }
+            }
+        };
+        self.page(section, title, &content).await
+    }
+}
+
+fn frame(
     language: Language,
-    session: Option<&Session>,
     title: &str,
+    bar: &Markup,
     content: &Markup,
-) -> Markup {
-    html! {
+    foot: &Markup,
+) -> Response {
+    let (other, its_name) = language.pick(
+        (Language::German, "Deutsch"),
+        (Language::English, "English"),
+    );
+    let page = html! {
         (DOCTYPE)
-        html lang=(language.pick("en", "de")) {
+        html lang=(language) {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) " · pubgate" }
-                link rel="stylesheet" href="/style.css";
-                link rel="icon" href="/icon.svg";
+                link rel="stylesheet" href=(assets::url("theme.css"));
+                link rel="stylesheet" href=(assets::url("style.css"));
+                link rel="icon" href=(assets::url("icon.svg"));
+                script type="module" src=(assets::url("app.js")) {}
             }
             body {
-                header {
-                    a.brand href="/" { img src="/icon.svg" alt="" width="26" height="26"; "pubgate" }
-                    @if let Some(session) = session {
-                        form method="post" action="/sign-out" {
-                            (session.form_field())
-                            @if !session.person.admin_of.is_empty() { a.muted href="/control" { (language.pick("Control", "Steuerung")) } }
-                            span.muted { (session.person.name) }
-                            button.plain { (language.pick("Sign out", "Abmelden")) }
-                        }
-                    }
+                a.skip href="#main" { (language.pick("Skip to the content", "Zum Inhalt springen")) }
+                header.bar { div {
+                    a.brand href="/" { img src=(assets::url("icon.svg")) alt="" width="26" height="26"; "pubgate" }
+                    (bar)
+                } }
+                main #main { (content) }
+                footer {
+                    a #language href={ "/language/" (other) } lang=(other) { (its_name) }
+                    (foot)
                 }
-                main { (content) }
             }
         }
-    }
-}
-
-pub fn badge(language: Language, state: State) -> Markup {
-    let mood = match state {
-        State::Verified | State::Accepted => "good",
-        State::Held | State::Unknown | State::Mismatch => "warn",
-        State::Blocked | State::Failed | State::Rejected => "bad",
-        State::Received
-        | State::Cleared
-        | State::Sending
-        | State::Expired
-        | State::Cancelled
-        | State::Shadowed
-        | State::Retracted => "calm",
     };
-    html! { span.badge.(mood) data-state=(state) { (language.state(state)) } }
+    page.into_response()
 }
 
-/// Marks the answer to a request that asked for more than this person may.
-#[derive(Clone)]
-pub struct Denial(pub Box<Principal>, pub &'static str);
-
-pub struct Failure {
-    language: Language,
-    status: StatusCode,
-    pub text: &'static str,
-    denial: Option<Denial>,
-}
-
-impl Failure {
-    pub fn new(language: Language, status: StatusCode, text: &'static str) -> Self {
-        Self {
-            language,
-            status,
-            text,
-            denial: None,
+fn shortcuts(language: Language) -> Markup {
+    let keys = [
+        (
+            "j k",
+            language.pick(
+                "Down and up in a list",
+                "In einer Liste nach unten und oben",
+            ),
+        ),
+        (
+            "Enter",
+            language.pick(
+                "Open, or press the chosen button",
+                "Öffnen oder die gewählte Schaltfläche drücken",
+            ),
+        ),
+        ("/", language.pick("Search", "Suchen")),
+        ("a", language.pick("Choose “Approve”", "„Freigeben“ wählen")),
+        (
+            "r",
+            language.pick("Write a reason to reject", "Ablehnung begründen"),
+        ),
+        ("e", language.pick("Edit", "Bearbeiten")),
+        (
+            "n",
+            language.pick("Skip to the next draft", "Zum nächsten Entwurf"),
+        ),
+        ("u", language.pick("Back to the list", "Zurück zur Liste")),
+        ("?", language.pick("This help", "Diese Hilfe")),
+    ];
+    let title = language.pick("Keyboard shortcuts", "Tastenkürzel");
+    html! {
+        button #help.plain type="button" popovertarget="shortcuts" data-key="?" { (title) }
+        section #shortcuts.card popover aria-label=(title) {
+            h2 { (title) }
+            dl.keys { @for (keys, what) in keys { dt { @for key in keys.split(' ') { kbd { (key) } } } dd { (what) } } }
+            label.check { input #use-keys type="checkbox" checked; (language.pick("Use shortcuts in this browser", "Tastenkürzel in diesem Browser verwenden")) }
         }
-    }
-
-    pub fn denying(self, denial: Option<Denial>) -> Self {
-        Self { denial, ..self }
-    }
-
-    /// This failure's status, on another page.
-    pub fn with_page(self, page: Markup) -> Response {
-        (self.status, self.denial.map(axum::Extension), page).into_response()
-    }
-
-    pub fn not_found(language: Language) -> Self {
-        Self::of(language, &Error::UnknownDraft)
-    }
-
-    pub fn of(language: Language, error: &Error) -> Self {
-        let (status, english, german) = match error {
-            Error::UnknownDraft | Error::UnknownName(_) | Error::UnknownToken => (
-                StatusCode::NOT_FOUND,
-                "There is no such page, or it is not yours to see.",
-                "Diese Seite gibt es nicht, oder Sie dürfen sie nicht sehen.",
-            ),
-            Error::ReviewersOnly => (
-                StatusCode::FORBIDDEN,
-                "Your role does not review drafts.",
-                "Ihre Rolle prüft keine Entwürfe.",
-            ),
-            Error::AdminsOnly => (
-                StatusCode::FORBIDDEN,
-                "Only admins can do this.",
-                "Das können nur Admins.",
-            ),
-            Error::OtherReviewers => (
-                StatusCode::FORBIDDEN,
-                "Other people decide the drafts for this destination.",
-                "Über Entwürfe für dieses Ziel entscheiden andere Personen.",
-            ),
-            Error::Revoked => (
-                StatusCode::CONFLICT,
-                "The agent’s access has been revoked, so this draft cannot go on.",
-                "Dem Agenten wurde der Zugang entzogen. Dieser Entwurf kann nicht fortgesetzt werden.",
-            ),
-            Error::Invalid(invalid) if invalid.code == "not_offered" => (
-                StatusCode::BAD_REQUEST,
-                "pubgate cannot take this back. Please remove it at the destination itself.",
-                "pubgate kann das nicht zurücknehmen. Bitte entfernen Sie es direkt am Ziel.",
-            ),
-            Error::NotWaiting(_) | Error::NotDelivered(_) => (
-                StatusCode::CONFLICT,
-                "This was settled in the meantime, so your answer was not recorded.",
-                "Das wurde inzwischen entschieden. Ihre Antwort wurde nicht gespeichert.",
-            ),
-            Error::StaleHash => (
-                StatusCode::CONFLICT,
-                "The draft or its destination changed while you were reading. Please check it again.",
-                "Der Entwurf oder sein Ziel hat sich inzwischen geändert. Bitte prüfen Sie ihn noch einmal.",
-            ),
-            Error::AlreadyApproved => (
-                StatusCode::CONFLICT,
-                "You have approved this already. A second person must, too.",
-                "Sie haben bereits freigegeben. Es fehlt eine zweite Person.",
-            ),
-            Error::TotpRequired => (
-                StatusCode::FORBIDDEN,
-                "Enter the code from your authenticator app to approve this.",
-                "Für diese Freigabe brauchen Sie den Code aus Ihrer Authenticator-App.",
-            ),
-            Error::TotpWrong => (
-                StatusCode::FORBIDDEN,
-                "The code is wrong or was used before. Wait for the next one.",
-                "Der Code ist falsch oder wurde schon benutzt. Bitte warten Sie auf den nächsten.",
-            ),
-            Error::TotpThrottled => (
-                StatusCode::TOO_MANY_REQUESTS,
-                "Too many wrong codes. Wait 15 minutes.",
-                "Zu viele falsche Codes. Bitte warten Sie 15 Minuten.",
-            ),
-            Error::Invalid(_) => (
-                StatusCode::BAD_REQUEST,
-                "The comment is too long.",
-                "Der Kommentar ist zu lang.",
-            ),
-            other => {
-                tracing::error!(error = %other, "A page failed.");
-                (
-                    StatusCode::SERVICE_UNAVAILABLE,
-                    "pubgate cannot show this right now. Please try again shortly.",
-                    "pubgate kann das gerade nicht anzeigen. Bitte versuchen Sie es gleich noch einmal.",
-                )
-            }
-        };
-        Self::new(language, status, language.pick(english, german))
-    }
-}
-
-impl IntoResponse for Failure {
-    fn into_response(self) -> Response {
-        let Self { language, text, .. } = self;
-        let title = language.pick("That did not work", "Das hat nicht geklappt");
-        let content = html! {
-            section.card.narrow { h1 { (title) } p { (text) } a href="/" { (language.pick("To the queue", "Zur Warteschlange")) } }
-        };
-        self.with_page(page(language, None, title, &content))
     }
 }

@@ -1,107 +1,87 @@
-//! The review pages. They are rendered on the server, run no script and load nothing from elsewhere.
+//! The pages. They are rendered on the server, work without their one script, and load nothing from elsewhere.
 //!
-//! Drafts are hostile text: they only ever appear escaped, as their source.
+//! Drafts are hostile text. They appear only escaped, and a preview is drawn from pubgate's own tags, in a sandboxed frame.
 
-mod content;
-mod control;
-mod decide;
+mod account;
+mod admin;
+mod assets;
 mod draft;
-mod files;
-mod forms;
+mod failure;
 mod layout;
-mod oidc;
+mod parts;
 mod queue;
-mod reasons;
 mod session;
-mod sign_in;
-mod words;
+mod view;
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::header::{
-    CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
-    X_FRAME_OPTIONS,
+    CACHE_CONTROL, CONTENT_SECURITY_POLICY, HOST, ORIGIN, REFERRER_POLICY,
+    STRICT_TRANSPORT_SECURITY, X_CONTENT_TYPE_OPTIONS, X_FRAME_OPTIONS,
 };
-use axum::http::{HeaderValue, Method, StatusCode};
+use axum::http::{HeaderMap, HeaderValue};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
 
 use crate::operations::Gateway;
-use crate::operations::oidc::CALLBACK_PATH;
-use layout::{Denial, Failure};
-use words::Language;
+use failure::Failure;
 
-const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'";
+type Routes = Router<Arc<Gateway>>;
+type Answer = Result<Response, Failure>;
 
-pub fn router(gateway: &Arc<Gateway>) -> Router<Arc<Gateway>> {
-    Router::new()
-        .route("/", get(queue::waiting))
-        .route("/trouble", get(queue::in_trouble))
-        .route("/drafts", get(queue::all))
-        .route("/drafts/{id}", get(draft::show))
-        .route("/drafts/{id}/decide", post(decide::decide))
-        .route("/drafts/{id}/settle", post(decide::settle))
-        .route("/drafts/{id}/{step}", post(decide::step))
-        .route(
-            "/drafts/{id}/files/{revision}/{index}",
-            get(files::download),
-        )
-        .route("/control", get(control::show).post(control::act))
-        .route("/sign-in", get(sign_in::form).post(sign_in::with_password))
-        // A link checker's HEAD must not use the link up.
-        .route(
-            "/sign-in/{link}",
-            get(sign_in::open_link)
-                .post(sign_in::with_link)
-                .head(async || ()),
-        )
-        .route(oidc::START_PATH, get(oidc::start))
-        .route(CALLBACK_PATH, get(oidc::callback))
-        .route("/sign-out", post(sign_in::sign_out))
-        .route(
-            "/style.css",
-            get(async || {
-                (
-                    [(CONTENT_TYPE, "text/css; charset=utf-8")],
-                    include_str!("style.css"),
-                )
-            }),
-        )
-        .route(
-            "/icon.svg",
-            get(async || ([(CONTENT_TYPE, "image/svg+xml")], include_str!("icon.svg"))),
-        )
-        .fallback(async |language: Language| Failure::not_found(language))
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+                      form-action 'self'; frame-ancestors 'none'; base-uri 'none'";
+
+pub fn router(gateway: &Arc<Gateway>) -> Routes {
+    queue::routes()
+        .merge(draft::routes())
+        .merge(admin::routes())
+        .merge(account::routes())
+        .merge(assets::routes())
+        .fallback(async || Failure::NOT_FOUND)
         .layer(from_fn_with_state(Arc::clone(gateway), protect))
 }
 
 async fn protect(State(gateway): State<Arc<Gateway>>, request: Request, next: Next) -> Response {
-    // Covers the sign-in form, which has no session yet to bind a token to.
-    let from_elsewhere = request
-        .headers()
-        .get("sec-fetch-site")
-        .is_some_and(|site| site != "same-origin" && site != "none");
-    let mut response = if from_elsewhere && request.method() == Method::POST {
-        StatusCode::FORBIDDEN.into_response()
+    let headers = request.headers().clone();
+    let response = if !request.method().is_safe() && is_from_elsewhere(&gateway, &headers) {
+        Failure::STALE_FORM.into_response()
     } else {
         next.run(request).await
     };
-    if let Some(Denial(caller, code)) = response.extensions_mut().remove() {
-        gateway.record_denial(&caller, code).await;
-    }
-    for (name, value) in [
+    let mut response = failure::explain(&gateway, &headers, response).await;
+    let set = [
         (CONTENT_SECURITY_POLICY, POLICY),
         (CACHE_CONTROL, "no-store"),
-        (REFERRER_POLICY, "no-referrer"),
+        (REFERRER_POLICY, "same-origin"),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (X_FRAME_OPTIONS, "DENY"),
-    ] {
+    ];
+    let over_tls =
+        session::is_over_tls(&gateway).then_some((STRICT_TRANSPORT_SECURITY, "max-age=31536000"));
+    for (name, value) in set.into_iter().chain(over_tls) {
         response
             .headers_mut()
-            .insert(name, HeaderValue::from_static(value));
+            .entry(name)
+            .or_insert(HeaderValue::from_static(value));
     }
     response
+}
+
+/// Covers the forms that have no session yet to bind a token to. Over plain HTTP, browsers send only the origin.
+fn is_from_elsewhere(gateway: &Gateway, headers: &HeaderMap) -> bool {
+    let header = |name: &str| {
+        headers
+            .get(name)
+            .map(|value| value.to_str().unwrap_or_default())
+    };
+    match (header("sec-fetch-site"), header(ORIGIN.as_str())) {
+        (Some(site), _) => site != "same-origin" && site != "none",
+        (None, Some(origin)) => {
+            origin != gateway.public_url && origin.strip_prefix("http://") != header(HOST.as_str())
+        }
+        (None, None) => false,
+    }
 }

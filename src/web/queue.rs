@@ -1,144 +1,301 @@
 //! The lists of drafts.
 
-use std::sync::Arc;
-
-use axum::extract::{Query, State};
+use axum::extract::Query;
+use axum::response::{IntoResponse, Redirect};
+use axum::routing::get;
+use chrono::{TimeDelta, Utc};
 use maud::{Markup, html};
-use serde::Deserialize;
+use strum::VariantArray;
 
-use super::content;
-use super::layout::{self, Failure, badge};
-use super::session::Session;
-use super::words::Language;
-use crate::draft::DraftId;
-use crate::operations::{Gateway, Overview};
-use crate::store::{Draft, Listing, ReviewGap};
+use super::draft::summary::{self, headline};
+use super::parts::{badge, empty, icon, options};
+use super::session::{Posted, Session};
+use super::view::View;
+use super::{Answer, Routes};
+use crate::draft::spelling::Words;
+use crate::draft::{State, Tier};
+use crate::operations::{QueuePage, Warnings};
+use crate::policy::Reason;
+use crate::store::{Draft, Listing};
 
-#[derive(Deserialize)]
-pub struct Position {
-    after: Option<DraftId>,
-}
-
-pub async fn waiting(
-    State(gateway): State<Arc<Gateway>>,
-    session: Session,
-    Query(position): Query<Position>,
-) -> Result<Markup, Failure> {
-    list(&gateway, &session, Listing::Waiting, position).await
-}
-
-pub async fn in_trouble(
-    State(gateway): State<Arc<Gateway>>,
-    session: Session,
-    Query(position): Query<Position>,
-) -> Result<Markup, Failure> {
-    list(&gateway, &session, Listing::InTrouble, position).await
-}
-
-pub async fn all(
-    State(gateway): State<Arc<Gateway>>,
-    session: Session,
-    Query(position): Query<Position>,
-) -> Result<Markup, Failure> {
-    list(&gateway, &session, Listing::All, position).await
-}
-
-async fn list(
-    gateway: &Gateway,
-    session: &Session,
-    listing: Listing,
-    position: Position,
-) -> Result<Markup, Failure> {
-    let language = session.language;
-    let overview = gateway
-        .overview(&session.person, listing, position.after, content::headline)
-        .await
-        .map_err(|error| session.failure(error))?;
-    let Overview {
-        drafts,
-        has_more,
-        held,
-        unknown,
-        stopped,
-        paused,
-        gaps,
-        single_approver,
-    } = overview;
-    let tabs = [
-        (
-            Listing::Waiting,
-            "/",
-            language.pick("To review", "Zu prüfen"),
-            held,
-        ),
-        (
-            Listing::InTrouble,
-            "/trouble",
-            language.pick("Problems", "Probleme"),
-            unknown,
-        ),
-        (Listing::All, "/drafts", language.pick("All", "Alle"), 0),
-    ];
-    let (_, path, title, _) = tabs
+pub fn routes() -> Routes {
+    [Listing::Waiting, Listing::InTrouble, Listing::All]
         .into_iter()
-        .find(|tab| tab.0 == listing)
-        .unwrap_or(tabs[0]);
+        .fold(Routes::new(), |routes, listing| {
+            let show = move |session, Query(view)| show(session, listing, view);
+            routes.route(
+                path(listing),
+                get(show).post(async move |posted| narrow(posted, listing)),
+            )
+        })
+}
+
+pub fn path(listing: Listing) -> &'static str {
+    match listing {
+        Listing::Waiting => "/",
+        Listing::InTrouble => "/trouble",
+        Listing::All => "/drafts",
+    }
+}
+
+fn narrow(Posted(session, fields): Posted, listing: Listing) -> Answer {
+    let [destination, agent, reason, state] =
+        ["destination", "agent", "reason", "state"].map(|name| fields.text(name).to_owned());
+    let typed: String = fields.text("search").trim().chars().take(200).collect();
+    let search = if typed.is_empty() {
+        typed
+    } else {
+        session.gateway.store.seal_for(session.person.id, &typed)
+    };
+    let view = View {
+        destination,
+        agent,
+        reason,
+        state,
+        search,
+        ..View::default()
+    };
+    Ok(Redirect::to(&view.at(path(listing), None)).into_response())
+}
+
+async fn show(session: Session, listing: Listing, view: View) -> Answer {
+    let Session {
+        gateway,
+        person,
+        language,
+        ..
+    } = &session;
+    let typed: String = gateway
+        .store
+        .open_for(person.id, &view.search)
+        .unwrap_or_default();
+    let page = gateway
+        .queue(
+            person,
+            (listing, &view.sieve()),
+            &Words::new(&typed),
+            view.after,
+            headline,
+        )
+        .await?;
+    let title = match listing {
+        Listing::Waiting => language.pick("To review", "Zu prüfen"),
+        Listing::InTrouble => language.pick("Problems", "Probleme"),
+        Listing::All => language.pick("All drafts", "Alle Entwürfe"),
+    };
     let content = html! {
-        h1.unseen { (title) }
-        nav {
-            @for (tab, path, name, count) in tabs {
-                a href=(path) aria-current=[(tab == listing).then_some("page")] { (name) @if count > 0 { span.count { (count) } } }
-            }
-        }
-        @for switch in &stopped { p.notice.warn { (language.stopped(switch)) } }
-        @for (lane, code) in &paused { p.notice.warn { strong { (lane) ": " } (language.problem(code)) } }
-        (review_gaps(language, &gaps))
-        @if single_approver && listing == Listing::Waiting {
-            p.notice.calm { (language.pick("By the company’s choice, one person approves even consequential drafts.", "Auf Wunsch des Unternehmens genügt auch für folgenreiche Entwürfe eine Freigabe.")) }
-        }
-        @if drafts.is_empty() {
-            p.card.empty {
-                (match listing {
-                    Listing::Waiting => language.pick("Nothing waits for review.", "Nichts wartet auf Prüfung."),
-                    Listing::InTrouble => language.pick("No delivery has gone wrong.", "Bei keiner Zustellung gab es Probleme."),
-                    Listing::All => language.pick("No agent has written anything yet.", "Noch hat kein Agent etwas geschrieben."),
-                })
-            }
-        } @else {
-            ul.card.drafts { @for (draft, headline) in &drafts { li { (row(language, listing, draft, headline)) } } }
-        }
-        @if let Some((last, _)) = drafts.last().filter(|_| has_more) {
-            a.more href={ (path) "?after=" (last.id) } { (language.pick("Next page", "Nächste Seite")) }
+        (summary::just_decided(&session, view.done).await)
+        div.heading { h1 { (title) } (filters(&session, listing, &view, &typed)) }
+        div #list data-live[typed.is_empty()] {
+            (warnings(&session, listing, &gateway.warnings(person).await?))
+            (list(&session, listing, &view, &page))
         }
     };
-    Ok(layout::page(language, Some(session), title, &content))
+    Ok(session.page(path(listing), title, &content).await)
 }
 
-fn review_gaps(language: Language, gaps: &[ReviewGap]) -> Markup {
-    let notices = [
-        (false, "warn", language.pick("Nobody can review drafts for: ", "Niemand kann Entwürfe prüfen für: ")),
-        (true, "calm", language.pick(
-            "Too few reviewers have an authenticator app to approve a consequential draft, such as a payment, for: ",
-            "Zu wenige Prüfende haben eine Authenticator-App, um Folgenreiches wie eine Zahlung freizugeben, für: ",
-        )),
+fn filters(session: &Session, listing: Listing, view: &View, typed: &str) -> Markup {
+    let Session {
+        gateway,
+        person,
+        language,
+        ..
+    } = session;
+    let named = |name: &String| (name.clone(), name.clone());
+    let destinations = gateway
+        .config
+        .destinations
+        .iter()
+        .filter(|(name, settings)| {
+            person.reviews_for.contains(&settings.tenant) && !person.hidden.contains(name)
+        });
+    let agents = gateway
+        .config
+        .agents
+        .iter()
+        .filter(|(_, settings)| person.reviews_for.contains(&settings.tenant));
+    let reasons = Reason::VARIANTS
+        .iter()
+        .filter(|reason| reason.tier() < Tier::R5);
+    let states = State::VARIANTS
+        .iter()
+        .filter(|state| listing == Listing::All || state.is_trouble());
+    let choices: [(_, _, _, Vec<_>); 3] = [
+        (
+            "destination",
+            language.pick("Destination", "Ziel"),
+            &view.destination,
+            destinations.map(|(name, _)| named(name)).collect(),
+        ),
+        (
+            "agent",
+            "Agent",
+            &view.agent,
+            agents.map(|(name, _)| named(name)).collect(),
+        ),
+        match listing {
+            Listing::Waiting => (
+                "reason",
+                language.pick("Reason", "Grund"),
+                &view.reason,
+                reasons
+                    .map(|&reason| (reason.to_string(), language.reason(reason).0.to_owned()))
+                    .collect(),
+            ),
+            Listing::InTrouble | Listing::All => (
+                "state",
+                "Status",
+                &view.state,
+                states
+                    .map(|&state| (state.to_string(), language.state(state).to_owned()))
+                    .collect(),
+            ),
+        },
     ];
+    let search = language.pick("Search", "Suchen");
     html! {
-        @for (has_reviewer, mood, text) in notices {
-            @let names: Vec<_> = gaps.iter().filter(|gap| gap.has_reviewer == has_reviewer).map(|gap| gap.destination.as_str()).collect();
-            @if !names.is_empty() { p.notice.(mood) { (text) (names.join(", ")) } }
+        form.filters method="post" action=(path(listing)) role="search" {
+            (session.form_field())
+            div.search {
+                input type="search" name="search" value=(typed) placeholder=(search) aria-label=(search) maxlength="200" autocomplete="off" data-key="/";
+                button aria-label=(language.pick("Apply", "Anwenden")) { (icon("search")) }
+            }
+            @for (name, label, chosen, choices) in choices {
+                select.chosen[!chosen.is_empty()] name=(name) aria-label=(label) { option value="" { (label) } (options(choices, chosen)) }
+            }
         }
     }
 }
 
-fn row(language: Language, listing: Listing, draft: &Draft, headline: &str) -> Markup {
+fn warnings(session: &Session, listing: Listing, warnings: &Warnings) -> Markup {
+    let language = session.language;
+    let lacking = |has_reviewer| {
+        let gaps = warnings
+            .gaps
+            .iter()
+            .filter(|gap| gap.has_reviewer == has_reviewer);
+        gaps.map(|gap| gap.destination.as_str())
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let (unreviewed, too_few, untold) = (lacking(false), lacking(true), warnings.untold.join(", "));
+    let can_mail = session.gateway.config.mail.is_some();
     html! {
-        a href={ "/drafts/" (draft.id) } {
-            span.headline dir="auto" { (headline) }
-            span.muted { (content::route(language, draft)) }
+        @for switch in &warnings.stopped { p.notice.warn { (language.stopped(switch)) } }
+        @for (lane, code) in &warnings.paused { p.notice.warn { strong { (lane) ": " } (language.problem(code)) } }
+        @if listing == Listing::Waiting {
+            @if !unreviewed.is_empty() { p.notice.warn { (language.pick("Nobody can review drafts for: ", "Niemand kann Entwürfe prüfen für: ")) (unreviewed) } }
+            @if !untold.is_empty() {
+                p #untold.hint {
+                    (language.pick("Nobody is told when a draft waits for: ", "Niemand wird benachrichtigt, wenn ein Entwurf wartet für: ")) (untold) ". "
+                    @if can_mail { a href="/account" { (language.pick("Enter your e-mail address", "E-Mail-Adresse eintragen")) } }
+                    @else { (language.pick("An admin can connect Slack or e-mail.", "Die IT kann Slack oder E-Mail anbinden.")) }
+                }
+            }
+            @if !too_few.is_empty() {
+                p.hint {
+                    (language.pick("Too few reviewers have an authenticator app to approve a consequential draft, such as a payment, for: ", "Zu wenige Prüfende haben eine Authenticator-App, um Folgenreiches wie eine Zahlung freizugeben, für: ")) (too_few) ". "
+                    a href="/account" { (language.pick("Set up yours", "Eigene einrichten")) }
+                }
+            }
+            @if warnings.single_approver {
+                p.hint { (language.pick("By the company’s choice, one person approves even consequential drafts.", "Auf Wunsch des Unternehmens genügt auch für folgenreiche Entwürfe eine Freigabe.")) }
+            }
+        }
+    }
+}
+
+fn list(
+    session: &Session,
+    listing: Listing,
+    view: &View,
+    QueuePage {
+        drafts,
+        goes_on_after,
+    }: &QueuePage<String>,
+) -> Markup {
+    let language = session.language;
+    let (title, text) = match listing {
+        _ if goes_on_after.is_some() => language.pick(
+            ("No match so far", "There are more drafts to search."),
+            (
+                "Bisher kein Treffer",
+                "Es gibt weitere Entwürfe zu durchsuchen.",
+            ),
+        ),
+        _ if view.is_narrowed() || view.after.is_some() => language.pick(
+            ("No match", "No draft here fits."),
+            ("Kein Treffer", "Hier passt kein Entwurf."),
+        ),
+        Listing::Waiting => language.pick(
+            (
+                "Nothing waits for review",
+                "New drafts appear here by themselves.",
+            ),
+            (
+                "Nichts wartet auf Prüfung",
+                "Neue Entwürfe erscheinen hier von selbst.",
+            ),
+        ),
+        Listing::InTrouble => language.pick(
+            (
+                "No problems",
+                "What has expired, or has not arrived as it should, appears here.",
+            ),
+            (
+                "Keine Probleme",
+                "Hier erscheint, was verfallen oder nicht richtig angekommen ist.",
+            ),
+        ),
+        Listing::All => language.pick(
+            ("No drafts yet", "No agent has written anything."),
+            (
+                "Noch keine Entwürfe",
+                "Noch hat kein Agent etwas geschrieben.",
+            ),
+        ),
+    };
+    html! {
+        @if drafts.is_empty() { (empty(title, text)) } @else {
+            ul.card.drafts { @for (draft, headline) in drafts { li { (row(session, listing, view, draft, headline)) } } }
+        }
+        div.paging {
+            @if view.after.is_some() { a href=(view.at(path(listing), None)) { (icon("back")) (language.pick("First page", "Erste Seite")) } }
+            @else if view.is_narrowed() { a href=(path(listing)) { (language.pick("Clear the filters", "Filter zurücksetzen")) } }
+            @if let Some(last) = goes_on_after {
+                a.more href=(view.at(path(listing), Some(("after", *last)))) { (language.pick("Next page", "Nächste Seite")) (icon("next")) }
+            }
+        }
+    }
+}
+
+fn row(session: &Session, listing: Listing, view: &View, draft: &Draft, headline: &str) -> Markup {
+    let language = session.language;
+    let view = if listing == Listing::Waiting {
+        view
+    } else {
+        &View::default()
+    };
+    let remedy = match draft.state {
+        State::Unknown => language.pick("Say whether it arrived", "Klären, ob es ankam"),
+        State::Mismatch => language.pick("Keep it or take it back", "Belassen oder zurücknehmen"),
+        State::Failed => language.pick("Try again or set aside", "Erneut versuchen oder ablegen"),
+        _ => language.pick("Reopen or set aside", "Wieder öffnen oder ablegen"),
+    };
+    html! {
+        a href=(view.at(&format!("/drafts/{}", draft.id), None)) {
+            span.headline dir="auto" { (if headline.is_empty() { "…" } else { headline }) }
+            span.route.muted { (summary::route(draft)) " · " (session.time(draft.created_at)) }
             span.badges {
                 @if listing != Listing::Waiting { (badge(language, draft.state)) }
-                (content::marks(language, draft))
-                @for reason in &draft.reasons { span.badge.calm { (language.reason(*reason).0) } }
+                (summary::marks(language, draft))
+                @if listing != Listing::InTrouble {
+                    @for reason in summary::reasons(draft) { span.badge.(summary::mood(draft, reason)) { (language.reason(reason).0) } }
+                }
+            }
+            @if listing == Listing::InTrouble { span.due.remedy { (remedy) (icon("next")) } }
+            @else if let Some(end) = draft.expires_at.filter(|_| draft.state == State::Held) {
+                span.due.muted.soon[end - Utc::now() < TimeDelta::days(1)] { (language.pick("expires ", "verfällt ")) (session.time(end)) }
             }
         }
     }

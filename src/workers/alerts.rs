@@ -14,17 +14,17 @@ pub async fn run(gateway: Arc<Gateway>) {
     };
     let send = || async {
         for alert in gateway.store.due_alerts().await? {
-            if engine
+            match engine
                 .notifier
                 .tell_admins(&alert, &gateway.public_url)
                 .await
             {
-                gateway.store.alert_sent(&alert).await?;
-            } else {
-                tracing::warn!(
+                Ok(()) => gateway.store.alert_sent(&alert).await?,
+                Err(error) => tracing::warn!(
                     subject = alert.subject,
+                    error,
                     "Cannot tell the admins. The next try is in a minute."
-                );
+                ),
             }
         }
         Ok(())

@@ -6,6 +6,7 @@ mod attempt;
 mod callbacks;
 mod delivery;
 mod inbox;
+mod notices;
 mod policy;
 mod reconciliation;
 mod turns;
@@ -36,6 +37,7 @@ pub fn spawn(gateway: &Arc<Gateway>, tasks: &TaskTracker) {
     if gateway.parts.delivery {
         let courier = Arc::new(attempt::Courier::new(Arc::clone(gateway), policy));
         tasks.spawn(alerts::run(Arc::clone(gateway)));
+        tasks.spawn(notices::run(Arc::clone(gateway)));
         tasks.spawn(callbacks::run(Arc::clone(gateway)));
         delivery::spawn(&courier, tasks);
         tasks.spawn(reconciliation::run(courier));

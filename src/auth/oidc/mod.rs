@@ -41,6 +41,7 @@ pub struct Identity {
     pub subject: String,
     /// Only for show: at many providers, people choose it themselves.
     pub name: String,
+    pub email: Option<String>,
     pub groups: Vec<String>,
     /// When they last proved who they are, in Unix seconds.
     pub auth_time: Option<i64>,
@@ -150,6 +151,7 @@ impl Provider {
                 .into_iter()
                 .find_map(|name| text(claim(name)))
                 .unwrap_or_default(),
+            email: text(claim("email")).filter(|_| claim("email_verified") != false),
             groups: match claim(&self.groups_claim) {
                 Value::Array(groups) => groups.iter().filter_map(text).collect(),
                 only => text(only).into_iter().collect(),

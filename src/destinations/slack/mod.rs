@@ -10,6 +10,7 @@ mod editor;
 mod files;
 mod history;
 pub(super) mod message;
+pub(super) mod preview;
 mod split;
 
 use anyhow::{Context, ensure};
@@ -17,7 +18,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::http::{self, Address};
-use super::{Adapter, Changes, Kind, Place, Surroundings};
+use super::{Adapter, Changes, Kind, Place, Preview, Surroundings};
 use crate::config::span::Span;
 use crate::config::{Audience, Credential};
 use crate::draft::{File, Invalid};
@@ -125,6 +126,10 @@ impl Kind for Settings {
 
     fn take_files(&self, content: &Value, _: &[File], is_update: bool) -> Result<bool, Invalid> {
         files::check(content, is_update).map(|()| false)
+    }
+
+    fn preview(&self, content: &Value) -> Preview {
+        preview::of(content)
     }
 
     fn has_threads(&self) -> bool {

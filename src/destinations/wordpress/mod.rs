@@ -12,6 +12,7 @@ mod editor;
 mod library;
 mod media;
 mod post;
+mod preview;
 mod schema;
 mod shortcodes;
 mod terms;
@@ -21,7 +22,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::http::{self, Address};
-use super::{Adapter, Changes, Kind, Place, Rendered, Surroundings, overlaid};
+use super::{Adapter, Changes, Kind, Place, Preview, Rendered, Surroundings, overlaid};
 use crate::config::{Credential, DestinationConfig};
 use crate::draft::{File, Invalid};
 use schema::Schema;
@@ -124,6 +125,10 @@ impl Kind for Site {
             )),
             _ => Ok(()),
         }
+    }
+
+    fn preview(&self, content: &Value) -> Preview {
+        preview::of(content)
     }
 
     fn keeps_drafts(&self) -> bool {

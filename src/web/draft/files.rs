@@ -1,44 +1,37 @@
 //! A draft's files, on its page and on their own.
 
-use std::sync::Arc;
-
-use axum::extract::rejection::PathRejection;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::response::{IntoResponse, Response};
+use axum::response::IntoResponse;
 use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
-use super::content;
-use super::layout::Failure;
-use super::session::Session;
-use super::words::Language;
+use super::source;
+use crate::config::Language;
 use crate::draft::{DraftId, File, Nature};
-use crate::operations::{Gateway, attachments};
+use crate::operations::attachments;
 use crate::scan::FieldFinding;
 use crate::store::Draft;
+use crate::web::session::Session;
+use crate::web::{Answer, Failure};
 
 const MOST_TEXT_SHOWN: usize = 100_000;
 
 /// Only an image is shown in place. Anything else could be a page with a script.
 pub async fn download(
-    State(gateway): State<Arc<Gateway>>,
     session: Session,
-    path: Result<Path<(DraftId, i32, usize)>, PathRejection>,
-) -> Result<Response, Failure> {
-    let not_found = || Failure::not_found(session.language);
-    let Path((id, revision, index)) = path.map_err(|_| not_found())?;
-    let dossier = gateway
-        .dossier(&session.person, id)
-        .await
-        .map_err(|error| session.failure(error))?;
-    let file = dossier
-        .action
+    Path((id, revision, index)): Path<(DraftId, i32, usize)>,
+) -> Answer {
+    let (draft, action) = session
+        .gateway
+        .draft_with_action(&session.person, id)
+        .await?;
+    let file = action
         .files
         .get(index)
-        .filter(|_| dossier.draft.revision == revision)
-        .ok_or_else(not_found)?;
+        .filter(|_| draft.revision == revision)
+        .ok_or(Failure::NOT_FOUND)?;
     let (media_type, disposition) = match file.image_type().filter(|_| file.nature == Nature::Image)
     {
         Some(image) => (image, "inline"),
@@ -58,11 +51,15 @@ pub async fn download(
         .into_response())
 }
 
+pub fn address(draft: &Draft, index: usize) -> String {
+    format!("/drafts/{}/files/{}/{index}", draft.id, draft.revision)
+}
+
 pub fn render(language: Language, draft: &Draft, files: &[File]) -> Markup {
     let mut readable = attachments::readable(files);
     html! {
         @for (index, file) in files.iter().enumerate() {
-            @let address = format!("/drafts/{}/files/{}/{index}", draft.id, draft.revision);
+            @let address = address(draft, index);
             @let (shown, is_cut) = shortened(readable[index].take());
             section.card.file {
                 h2 {
@@ -70,7 +67,7 @@ pub fn render(language: Language, draft: &Draft, files: &[File]) -> Markup {
                     @if file.nature == Nature::Other { span.badge.warn { (language.pick("Not scanned", "Nicht geprüft")) } }
                 }
                 @if file.nature == Nature::Image { img src=(address) alt=(file.alt.as_deref().unwrap_or(&file.name)); }
-                (content::render(language, &shown, &findings_in(draft, index)))
+                div.scroll tabindex="0" role="group" aria-label=(file.name) { (source::render(language, &shown, &findings_in(draft, index))) }
                 @if is_cut { p.notice.warn { (language.pick("This is only the start. All of it was scanned, and all of it will be sent.", "Dies ist nur der Anfang. Geprüft wurde alles, und alles wird gesendet.")) } }
                 a.more href=(address) { (language.pick("Open the file", "Datei öffnen")) }
             }

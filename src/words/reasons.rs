@@ -1,6 +1,6 @@
 //! Why a draft is held or blocked, in plain words.
 
-use super::words::Language;
+use crate::config::Language;
 use crate::policy::Reason;
 
 impl Language {

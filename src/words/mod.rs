@@ -1,59 +1,16 @@
-//! The pages' two languages, and plain words for pubgate's codes.
+//! Plain words for pubgate's codes, in both languages, for pages, notices and reports.
 
-use std::convert::Infallible;
+mod findings;
+mod reasons;
 
-use axum::extract::FromRequestParts;
-use axum::http::HeaderMap;
-use axum::http::header::ACCEPT_LANGUAGE;
-use axum::http::request::Parts;
-use chrono::{DateTime, Utc};
-use maud::{Markup, html};
+use chrono::{DateTime, TimeDelta, Utc};
+use chrono_tz::Tz;
 
-use crate::config::{Audience, Operation};
+use crate::config::{Audience, Language, Operation, Role};
 use crate::draft::State;
-use crate::policy;
-use crate::scan::{Class, Finding};
 use crate::store::{Selection, Switch};
 
-#[derive(Debug, Clone, Copy)]
-pub enum Language {
-    English,
-    German,
-}
-
-impl<S: Sync> FromRequestParts<S> for Language {
-    type Rejection = Infallible;
-
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
-        Ok(Self::of(&parts.headers))
-    }
-}
-
 impl Language {
-    /// Browsers list languages by preference.
-    pub fn of(headers: &HeaderMap) -> Self {
-        let wanted = headers
-            .get(ACCEPT_LANGUAGE)
-            .and_then(|value| value.to_str().ok())
-            .unwrap_or_default();
-        let known =
-            wanted
-                .split(',')
-                .find_map(|tag| match tag.trim().split(['-', ';']).next()? {
-                    "de" | "gsw" => Some(Self::German),
-                    "en" => Some(Self::English),
-                    _ => None,
-                });
-        known.unwrap_or(Self::English)
-    }
-
-    pub fn pick<T>(self, english: T, german: T) -> T {
-        match self {
-            Self::English => english,
-            Self::German => german,
-        }
-    }
-
     pub fn state(self, state: State) -> &'static str {
         match state {
             State::Received => self.pick("Received", "Eingegangen"),
@@ -82,25 +39,11 @@ impl Language {
         }
     }
 
-    pub fn finding(self, finding: &Finding) -> &'static str {
-        match (finding.class, finding.kind.as_str()) {
-            (Class::Personal, "email") => self.pick("E-mail", "E-Mail"),
-            (Class::Personal, "phone") => self.pick("Phone", "Telefon"),
-            (Class::Personal, "iban") => "IBAN",
-            (Class::Personal, "card") => self.pick("Card", "Karte"),
-            (Class::Personal, "person") => "Name",
-            (Class::Personal, "address") => self.pick("Address", "Anschrift"),
-            (Class::Personal, "birth_date") => self.pick("Birth date", "Geburtsdatum"),
-            (Class::Personal, "national_id") => self.pick("ID number", "Kennnummer"),
-            (Class::Personal, "license_plate") => self.pick("Licence plate", "Kennzeichen"),
-            (Class::Personal, "ip") => self.pick("IP address", "IP-Adresse"),
-            (Class::Personal, "sensitive") => match policy::article(finding) {
-                Some(9) => self.pick("Art. 9 GDPR", "Art. 9 DSGVO"),
-                Some(_) => self.pick("Art. 10 GDPR", "Art. 10 DSGVO"),
-                None => self.pick("Sensitive", "Heikel"),
-            },
-            _ => policy::reason_for(finding, Audience::Public)
-                .map_or("", |reason| self.reason(reason).0),
+    pub fn role(self, role: Role) -> &'static str {
+        match role {
+            Role::Reviewer => self.pick("Reviewer", "Prüfung"),
+            Role::Compliance => self.pick("Compliance", "Datenschutz"),
+            Role::Admin => "Admin",
         }
     }
 
@@ -161,6 +104,8 @@ impl Language {
         match kind.trim_start_matches("draft.") {
             "approved" => self.pick("Approved", "Freigegeben"),
             "revised" => self.pick("Revised", "Überarbeitet"),
+            "scheduled" => self.pick("Time changed", "Zeitpunkt geändert"),
+            "dismissed" => self.pick("Dealt with", "Erledigt"),
             "reopened" => self.pick("Reopened", "Wieder geöffnet"),
             "approval_withdrawn" => self.pick("Approval withdrawn", "Freigabe entzogen"),
             "joined" => self.pick(
@@ -216,27 +161,32 @@ impl Language {
         )
     }
 
-    /// Relative to now, which needs no time zone. The exact time is in the tooltip.
-    pub fn time(self, time: DateTime<Utc>) -> Markup {
-        let minutes = (time - Utc::now()).num_minutes();
-        let span = match minutes.abs() {
-            minutes @ ..120 => self.pick(format!("{minutes} min"), format!("{minutes} Min.")),
-            minutes @ ..2880 => self.pick(
-                format!("{} h", minutes / 60),
-                format!("{} Std.", minutes / 60),
-            ),
-            minutes => format!("{} {}", (minutes + 720) / 1440, self.pick("days", "Tagen")),
-        };
-        let words = match minutes {
-            0 => self.pick("just now", "gerade eben").to_owned(),
-            1.. => format!("in {span}"),
-            _ => self.pick(format!("{span} ago"), format!("vor {span}")),
-        };
-        html! { time datetime=(time.to_rfc3339()) title=(self.exact_time(time)) { (words) } }
+    pub fn span(self, span: TimeDelta) -> String {
+        match span.num_minutes() {
+            0 => format!("{} {}", span.num_seconds(), self.pick("s", "Sek.")),
+            minutes @ ..120 => format!("{minutes} {}", self.pick("min", "Min.")),
+            minutes @ ..2880 => format!("{} {}", minutes / 60, self.pick("h", "Std.")),
+            minutes => format!("{} {}", (minutes + 720) / 1440, self.pick("days", "Tage")),
+        }
     }
 
-    pub fn exact_time(self, time: DateTime<Utc>) -> String {
-        time.format(self.pick("%Y-%m-%d %H:%M:%S UTC", "%d.%m.%Y %H:%M:%S UTC"))
-            .to_string()
+    pub fn exact_time(self, time: DateTime<Utc>, zone: Tz) -> String {
+        let local = time.with_timezone(&zone);
+        match self {
+            Self::English => local.format("%-d %b %Y, %H:%M %Z").to_string(),
+            Self::German => local
+                .format("%d.%m.%Y, %H:%M %Z")
+                .to_string()
+                .replace("CEST", "MESZ")
+                .replace("CET", "MEZ"),
+        }
+    }
+
+    pub fn number(self, number: i64) -> String {
+        let mut digits = number.to_string();
+        for gap in (1..digits.len()).rev().skip(2).step_by(3) {
+            digits.insert(gap, self.pick(',', '.'));
+        }
+        digits
     }
 }

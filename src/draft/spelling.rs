@@ -1,0 +1,130 @@
+//! Finding a word however it is spelt: Müller, Mueller, MÜLLER.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+const MOST_WORDS: usize = 8;
+const MOST_CHARS: usize = 200;
+
+/// For each plain letter, those that are it with an accent.
+static ACCENTED: LazyLock<HashMap<char, String>> = LazyLock::new(|| {
+    let mut accented = HashMap::from([
+        ('o', "ø".to_owned()),
+        ('l', "ł".to_owned()),
+        ('d', "đ".to_owned()),
+        ('i', "ı".to_owned()),
+    ]);
+    for letter in ('\u{e0}'..='\u{21f}').chain(['İ']) {
+        if let Some(plain) = letter.nfd().next().filter(char::is_ascii_alphabetic) {
+            accented
+                .entry(plain.to_ascii_lowercase())
+                .or_default()
+                .push(letter);
+        }
+    }
+    accented
+});
+
+/// A regular expression for `word` in any case, with or without accents, and with umlauts spelt out or not.
+pub fn pattern(word: &str) -> String {
+    let any = |letter: char| {
+        let family = ACCENTED
+            .iter()
+            .find(|(plain, others)| **plain == letter || others.contains(letter));
+        match family {
+            Some((plain, others)) => format!(r"[{plain}{others}][\u0300-\u036f]?"),
+            None => regex::escape(&letter.to_string()),
+        }
+    };
+    let word: String = word
+        .nfc()
+        .flat_map(char::to_lowercase)
+        .filter(|&c| !is_combining_mark(c))
+        .collect();
+    let (mut pattern, mut letters) = (String::new(), word.chars().peekable());
+    while let Some(letter) = letters.next() {
+        pattern += &match letter {
+            'ä' | 'ö' | 'ü' => format!("{}e?", any(letter)),
+            'a' | 'o' | 'u' if letters.next_if_eq(&'e').is_some() => {
+                let umlaut: String = [letter, '\u{308}'].into_iter().nfc().collect();
+                format!(r"(?:{}{}|{umlaut}|{letter}\u0308)", any(letter), any('e'))
+            }
+            'ß' => "(?:ss|ß)".to_owned(),
+            's' if letters.next_if_eq(&'s').is_some() => "(?:ss|ß)".to_owned(),
+            _ => any(letter),
+        };
+    }
+    format!("(?i:{pattern})")
+}
+
+/// What someone has typed into a search field. Each word must be there, anywhere.
+pub struct Words {
+    words: Vec<Regex>,
+    pub is_an_id: bool,
+}
+
+impl Words {
+    pub fn new(typed: &str) -> Self {
+        let typed: String = typed.chars().take(MOST_CHARS).collect();
+        let words = typed.split_whitespace().take(MOST_WORDS);
+        Self {
+            words: words
+                .filter_map(|word| Regex::new(&pattern(word)).ok())
+                .collect(),
+            is_an_id: typed.trim().parse::<uuid::Uuid>().is_ok(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty()
+    }
+
+    pub fn are_in(&self, content: &Value, beside: &[&str]) -> bool {
+        fn has(value: &Value, word: &Regex) -> bool {
+            match value {
+                Value::String(text) => word.is_match(text),
+                Value::Number(number) => word.is_match(number.as_str()),
+                Value::Array(items) => items.iter().any(|item| has(item, word)),
+                Value::Object(members) => members.values().any(|member| has(member, word)),
+                Value::Null | Value::Bool(_) => false,
+            }
+        }
+        self.words
+            .iter()
+            .all(|word| has(content, word) || beside.iter().any(|text| word.is_match(text)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn every_spelling_finds_every_other() {
+        for spellings in [
+            &["Müller", "Mueller", "MÜLLER", "Mu\u{308}ller"][..],
+            &["Weiß", "Weiss", "WEISS"],
+            &["René", "Rene", "RENÉ"],
+            &["Yılmaz", "Yilmaz"],
+            &["Zoë", "Zoe"],
+        ] {
+            for (typed, written) in spellings
+                .iter()
+                .flat_map(|a| spellings.iter().map(move |b| (a, b)))
+            {
+                assert!(
+                    Words::new(typed).are_in(&json!([written]), &[]),
+                    "{typed} {written}"
+                );
+            }
+        }
+        assert!(!Words::new("Müller (Meier").are_in(&json!({"(Meier": "Müller"}), &[]));
+    }
+}
