@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use maud::{Markup, html};
+use serde_json::Value;
 
 use super::Page;
 use super::text::{between_tags, is_passage, revealed};
@@ -27,12 +28,10 @@ pub struct Found<'a> {
 
 /// The gravest first.
 pub fn group(Dossier { draft, action, .. }: &Dossier) -> Vec<Found<'_>> {
-    let in_files = draft
-        .findings
-        .iter()
-        .any(|found| found.in_files)
-        .then(|| attachments::readable(&action.files))
-        .unwrap_or_default();
+    let in_files = match draft.findings.iter().any(|found| found.in_files) {
+        true => attachments::readable(&action.files),
+        false => Value::Null,
+    };
     let (mut groups, mut places) = (Vec::<Found<'_>>::new(), HashMap::new());
     for (index, first) in draft.findings.iter().enumerate() {
         let value = match first {
