@@ -5,6 +5,8 @@
 
 mod html;
 mod plain;
+#[cfg(test)]
+mod tests;
 
 use serde_json::Value;
 

@@ -252,8 +252,8 @@ fn markdown(preview: &mut Preview, text: &str) {
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, events);
     preview.html(&html);
-    // A parser drops unused definitions, surplus cells and the rest of a fence's first line.
-    if ["]:", "|", "```", "~~~"]
+    // A parser drops unused definitions, surplus cells, the rest of a fence's first line, and links in an image's description.
+    if ["]:", "|", "```", "~~~", "!["]
         .iter()
         .any(|sign| text.contains(sign))
     {

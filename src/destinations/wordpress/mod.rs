@@ -12,7 +12,7 @@ mod editor;
 mod library;
 mod media;
 mod post;
-mod preview;
+pub(super) mod preview;
 mod schema;
 mod shortcodes;
 mod terms;
