@@ -78,7 +78,7 @@ async fn drafts_are_published_blocked_approved_kept_and_logged() {
     browser.sign_in(&gateway, "änne").await;
     assert_eq!(browser.texts(".headline").await, [format!("Neu: {word}")]);
     browser.follow(".drafts a").await;
-    assert_eq!(browser.texts("mark").await, [EMAIL]);
+    assert_eq!(browser.previewed("mark").await, [EMAIL]);
     assert_eq!(browser.texts("#approve").await, ["Freigeben"]);
     browser.follow("#approve").await;
     let live = agent.until(&held, "verified").await;
@@ -132,6 +132,7 @@ async fn drafts_are_published_blocked_approved_kept_and_logged() {
     browser
         .open(&format!("{}/drafts/{}", gateway.url, id(&leak)))
         .await;
+    browser.click("#source summary").await;
     let kept = browser.texts(".fields .text").await.pop().unwrap();
     assert_eq!(
         kept,

@@ -70,7 +70,10 @@ async fn two_people_sign_in_and_approve_a_consequential_draft_by_logging_in_agai
         browser.click("#approve").await;
         browser.fill("[name=subject]", subject).await;
         browser.follow("#login").await;
-        assert_eq!(browser.evaluate("location.href").await, draft["review_url"]);
+        assert_eq!(
+            browser.evaluate("location.href").await,
+            format!("{}/?done={}", gateway.url, draft["id"].as_str().unwrap())
+        );
     }
     let sent = agent.until(&draft, "verified").await;
     for decision in [&sent["decisions"][0], &sent["decisions"][1]] {

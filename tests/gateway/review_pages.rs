@@ -41,11 +41,12 @@ async fn a_reviewer_rejects_hostile_text_loses_a_race_and_settles_an_unknown_out
     let held = agent.publish("crm", json!({"title": hostile, &hostile: [{"deep": format!("Grüße an {EMAIL}!")}], EMAIL: true})).await;
     browser.open(held["review_url"].as_str().unwrap()).await;
     browser.sign_in(&gateway, "rita").await;
-    assert_eq!(browser.texts("mark").await, [EMAIL, EMAIL]);
+    browser.click("#source summary").await;
+    assert_eq!(browser.texts("#source mark").await, [EMAIL, EMAIL]);
     assert_eq!(browser.texts(".fields .text").await[0], hostile);
     assert_eq!(
         browser
-            .evaluate("[window.ran, document.querySelectorAll('main img, script').length]")
+            .evaluate("[window.ran, document.querySelectorAll('main img, body script').length]")
             .await,
         json!([null, 0])
     );
@@ -64,9 +65,13 @@ async fn a_reviewer_rejects_hostile_text_loses_a_race_and_settles_an_unknown_out
     browser.follow("#approve").await;
     let page = browser.texts("main").await.concat();
     assert!(
-        ["settled in the meantime", "Rejected by ralf", "Fine by me."]
-            .iter()
-            .all(|part| page.contains(part)),
+        [
+            "settled or changed in the meantime",
+            "Rejected by ralf",
+            "Fine by me."
+        ]
+        .iter()
+        .all(|part| page.contains(part)),
         "{page}"
     );
     assert_eq!(fake.records().writes, 0);
@@ -219,9 +224,10 @@ async fn a_link_preview_does_not_spend_a_sign_in_link() {
     ))
     .start()
     .await;
+    gateway.person("rita", "reviewer");
     let link = gateway
         .site
-        .run(&["user", "add", "rita", "--role", "reviewer"])
+        .run(&["user", "link", "rita"])
         .replace("https://pubgate.example.com", &gateway.url);
     assert!(
         !Reply::to(http().get(&link))

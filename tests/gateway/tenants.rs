@@ -209,7 +209,7 @@ async fn one_login_has_one_queue_of_its_own_tenants() {
     );
     assert!(
         browser
-            .texts(".notice")
+            .texts(".hint")
             .await
             .concat()
             .contains("Too few reviewers")

@@ -11,6 +11,9 @@ use tempfile::TempDir;
 use super::client::http;
 use super::{Gateway, Reply, eventually, free_port};
 
+pub const ENTER: &str = "\u{e007}";
+pub const ESCAPE: &str = "\u{e00c}";
+
 pub struct Browser {
     driver: Child,
     http: reqwest::Client,
@@ -57,7 +60,8 @@ impl Browser {
         ];
         arguments.extend(geteuid().is_root().then_some("--no-sandbox"));
         let options = json!({"args": arguments, "prefs": {"intl.accept_languages": language}});
-        let capabilities = json!({"goog:chromeOptions": options, "timeouts": {"implicit": 30_000}});
+        // The TLS proxy's certificate is its own.
+        let capabilities = json!({"goog:chromeOptions": options, "acceptInsecureCerts": true, "timeouts": {"implicit": 30_000, "script": 120_000}});
         let session = browser
             .call(
                 "session",
@@ -83,17 +87,43 @@ impl Browser {
         self.follow("button.primary").await;
     }
 
+    /// Replaces what the field holds.
     pub async fn fill(&self, selector: &str, text: &str) {
+        let field = self.element(selector).await;
+        self.call(&format!("element/{field}/clear"), json!({}))
+            .await;
+        self.call(&format!("element/{field}/value"), json!({"text": text}))
+            .await;
+    }
+
+    /// For long texts, and for fields whose keys depend on the language.
+    pub async fn paste(&self, selector: &str, text: &str) {
+        self.evaluate(&format!(
+            "document.querySelector({}).value = {}",
+            json!(selector),
+            json!(text)
+        ))
+        .await;
+    }
+
+    /// One key for each character.
+    pub async fn press(&self, keys: &str) {
+        let strokes: Vec<_> = keys
+            .chars()
+            .flat_map(|key| ["keyDown", "keyUp"].map(|way| json!({"type": way, "value": key})))
+            .collect();
         self.call(
-            &format!("element/{}/value", self.element(selector).await),
-            json!({"text": text}),
+            "actions",
+            json!({"actions": [{"type": "key", "id": "keyboard", "actions": strokes}]}),
         )
         .await;
     }
 
+    /// Waits until it is enabled.
     pub async fn click(&self, selector: &str) {
+        let enabled = format!(":is({selector}):not(:disabled)");
         self.call(
-            &format!("element/{}/click", self.element(selector).await),
+            &format!("element/{}/click", self.element(&enabled).await),
             json!({}),
         )
         .await;
@@ -101,14 +131,48 @@ impl Browser {
 
     /// Clicks a link or button, and waits for the page that it leads to.
     pub async fn follow(&self, selector: &str) {
+        self.leave_by(self.click(selector)).await;
+    }
+
+    /// Waits for the page that `step` leads to.
+    pub async fn leave_by(&self, step: impl Future<Output = ()>) {
         self.evaluate("window.left = true").await;
-        self.click(selector).await;
-        let arrived = async || {
-            self.evaluate("!window.left && document.readyState == 'complete'")
-                .await
-                == true
-        };
-        eventually("the next page", async || arrived().await.then_some(())).await;
+        step.await;
+        self.until("!window.left && document.readyState == 'complete'")
+            .await;
+    }
+
+    pub async fn until(&self, condition: &str) {
+        eventually(condition, async || {
+            (self.evaluate(condition).await == true).then_some(())
+        })
+        .await;
+    }
+
+    /// The visible text of all that matches.
+    pub async fn text(&self, selector: &str) -> String {
+        self.texts(selector).await.join("\n")
+    }
+
+    /// The text of each element that matches in the preview's frame.
+    pub async fn previewed(&self, selector: &str) -> Vec<String> {
+        let found = format!(
+            "[...document.querySelector('#preview').contentDocument.querySelectorAll('{selector}')]"
+        );
+        serde_json::from_value(
+            self.evaluate(&format!("{found}.map(e => e.textContent)"))
+                .await,
+        )
+        .unwrap()
+    }
+
+    /// A command of Chromium's DevTools protocol.
+    pub async fn devtools(&self, command: &str, parameters: Value) -> Value {
+        self.call(
+            "goog/cdp/execute",
+            json!({"cmd": command, "params": parameters}),
+        )
+        .await
     }
 
     /// The visible text of each element that matches.
