@@ -2,6 +2,7 @@
 
 mod support;
 
+mod admin_access;
 mod approvals;
 mod bad_input;
 mod budgets;
@@ -15,10 +16,12 @@ mod export;
 mod faults;
 mod files;
 mod first_start;
+mod hostile_text;
 mod main_job;
 mod mcp;
 mod model;
 mod native_api;
+mod notices;
 mod oidc;
 mod own_secrets;
 mod policy;
@@ -37,6 +40,7 @@ mod slack_threads;
 mod sql_door;
 mod start_up;
 mod tenants;
+mod tls_proxy;
 mod webhooks;
 mod wordpress;
 mod wordpress_door;

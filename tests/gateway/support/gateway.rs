@@ -11,9 +11,8 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tempfile::TempDir;
 
-use super::client::http;
 use super::postgres::Database;
-use super::{Client, Reply, eventually, random_text};
+use super::{Client, Reply, Visitor, eventually, random_text};
 
 pub const PASSWORD_VARIABLE: &str = "TEST_PASSWORD";
 
@@ -241,27 +240,8 @@ impl Gateway {
 
     /// A GET of a page, as a person who has been added.
     pub async fn pages_of(&self, name: &str) -> impl AsyncFn(&str) -> Reply {
-        let signed_in = Reply::to(
-            http()
-                .post(format!("{}/sign-in", self.url))
-                .form(&[("name", name), ("password", self.site.password())]),
-        )
-        .await;
-        let cookie = signed_in.headers["set-cookie"]
-            .to_str()
-            .unwrap()
-            .split(';')
-            .next()
-            .unwrap()
-            .to_owned();
-        async move |path| {
-            Reply::to(
-                http()
-                    .get(format!("{}{path}", self.url))
-                    .header("cookie", &cookie),
-            )
-            .await
-        }
+        let visitor = Visitor::sign_in(self, name).await;
+        async move |path| visitor.get(path).await
     }
 
     pub fn signal(&self, signal: Signal) {

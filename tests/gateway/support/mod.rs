@@ -6,8 +6,10 @@ pub mod clients;
 pub mod fake;
 mod fake_slack;
 pub mod gateway;
+pub mod mail;
 pub mod postgres;
 pub mod provider;
+mod visitor;
 pub mod wordpress;
 
 use std::io::{BufRead, BufReader};
@@ -20,6 +22,7 @@ use rand::distr::{Alphanumeric, SampleString};
 pub use client::{Client, Reply};
 pub use fake::{Fake, Fault};
 pub use gateway::{Gateway, Site};
+pub use visitor::Visitor;
 
 pub const EMAIL: &str = "eva.huber@kunde.example";
 
