@@ -41,6 +41,7 @@ mod sql_door;
 mod start_up;
 mod tenants;
 mod tls_proxy;
+mod walks;
 mod webhooks;
 mod wordpress;
 mod wordpress_door;
