@@ -50,7 +50,7 @@ target/provider/node_modules: $(wildcard tests/gateway/support/provider/package*
 target/clients/installed: tests/clients/requirements.txt tests/clients/package.json
 	@scripts/install-packages test
 	python3 -m venv $(@D)/python
-	$(@D)/python/bin/pip install --quiet --disable-pip-version-check -r tests/clients/requirements.txt
+	$(@D)/python/bin/python -m pip install --quiet --disable-pip-version-check -r tests/clients/requirements.txt
 	cp tests/clients/package.json $(@D)
 	cd $(@D) && npm install --ignore-scripts --no-audit --no-fund --no-update-notifier
 	touch $@

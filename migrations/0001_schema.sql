@@ -25,6 +25,7 @@ CREATE TYPE reason AS ENUM (
 CREATE TYPE operation AS ENUM ('read', 'draft', 'publish', 'update', 'retract');
 CREATE TYPE role AS ENUM ('reviewer', 'compliance', 'admin');
 CREATE TYPE token_purpose AS ENUM ('api', 'session', 'link', 'reset', 'second_step', 'database');
+CREATE TYPE erasure AS ENUM ('due', 'request', 'retention');
 CREATE TYPE language AS ENUM ('en', 'de');
 CREATE TYPE audience AS ENUM ('internal', 'external', 'public');
 CREATE TYPE notice AS ENUM ('waiting', 'reminder', 'password');
@@ -63,6 +64,17 @@ CREATE TABLE destinations (
     -- Logins. NULL lets each of the tenant's reviewers decide.
     reviewers text[],
     deputies text[] NOT NULL
+);
+
+-- Who has been behind each destination, from when on.
+CREATE TABLE places (
+    destination text,
+    since timestamptz,
+    recipient text,
+    service text NOT NULL,
+    country text,
+    tenant text NOT NULL,
+    PRIMARY KEY (destination, since)
 );
 
 -- Who acts.
@@ -303,6 +315,8 @@ CREATE TABLE drafts (
     notices smallint NOT NULL DEFAULT 0,
     -- Whether a person has dealt with what went wrong.
     dismissed boolean NOT NULL DEFAULT false,
+    -- Why its content is gone, or that it is to go once the draft has ended.
+    erasure erasure,
     attempts integer NOT NULL DEFAULT 0,
     -- What an adapter needs to carry on where an attempt ended.
     sealed_checkpoint bytea,
@@ -328,6 +342,7 @@ CREATE INDEX drafts_to_announce ON drafts (notices, expires_at) WHERE state = 'h
 CREATE INDEX drafts_in_trouble ON drafts (id) INCLUDE (tenant, destination)
     WHERE state IN ('unknown', 'mismatch', 'failed', 'expired') AND NOT dismissed;
 CREATE INDEX drafts_blocked ON drafts (agent_id, finished_at) WHERE state = 'blocked';
+CREATE INDEX drafts_to_erase ON drafts (id) WHERE erasure = 'due';
 CREATE INDEX drafts_of_agent ON drafts (agent_id, id);
 CREATE INDEX drafts_of_post ON drafts (post) WHERE post IS NOT NULL;
 CREATE INDEX drafts_that_reply ON drafts (parent) WHERE parent IS NOT NULL AND finished_at IS NULL;
@@ -343,11 +358,13 @@ CREATE TABLE revisions (
     categories jsonb,
     -- The bytes of the action's files, run together.
     sealed_files bytea,
+    -- Keyed hashes of the names, addresses and numbers that were found, for subject requests.
+    sealed_index bytea,
     PRIMARY KEY (draft_id, revision)
 );
 -- Ciphertext does not compress.
 ALTER TABLE revisions ALTER sealed_action SET STORAGE EXTERNAL, ALTER sealed_findings SET STORAGE EXTERNAL,
-    ALTER sealed_files SET STORAGE EXTERNAL;
+    ALTER sealed_files SET STORAGE EXTERNAL, ALTER sealed_index SET STORAGE EXTERNAL;
 
 -- The secrets of a blocked draft that an admin has replaced, each by its fingerprint or else its kind.
 CREATE TABLE rotations (
@@ -438,11 +455,60 @@ CREATE TABLE events (
 );
 CREATE INDEX events_of_draft ON events (draft_id);
 
+CREATE TABLE signing_keys (
+    number bigint PRIMARY KEY,
+    sealed_seed bytea NOT NULL
+);
+
+CREATE TABLE seals (
+    number bigint PRIMARY KEY,
+    statement text NOT NULL,
+    signature bytea NOT NULL,
+    entries bytea NOT NULL
+);
+ALTER TABLE seals ALTER entries SET STORAGE EXTERNAL;
+
+-- This stops accidents. What shows tampering is the seals.
 CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    RAISE EXCEPTION 'audit events are append-only';
+    IF TG_OP = 'DELETE' AND current_setting('pubgate.purging', true) = 'on' THEN
+        RETURN NULL;
+    END IF;
+    RAISE EXCEPTION 'the audit trail is append-only';
 END $$;
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON events EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON seals EXECUTE FUNCTION refuse_change();
+
+-- Erasure and retention.
+
+-- What is NULL matches any draft.
+CREATE TABLE legal_holds (
+    id uuid PRIMARY KEY,
+    tenant text NOT NULL,
+    agent text,
+    destination text,
+    since timestamptz,
+    until timestamptz,
+    drafts uuid[],
+    created_at timestamptz NOT NULL,
+    sealed_reason bytea NOT NULL
+);
+
+-- What an erasure did to which drafts. It does not say whom it erased.
+CREATE TABLE receipts (
+    id uuid PRIMARY KEY,
+    at timestamptz NOT NULL DEFAULT now(),
+    tenants text[] NOT NULL,
+    user_id uuid REFERENCES users,
+    drafts jsonb NOT NULL
+);
+
+CREATE TABLE purges (
+    stock text PRIMARY KEY,
+    cutoff timestamptz NOT NULL,
+    last_at timestamptz NOT NULL,
+    total bigint NOT NULL
+);
 
 -- What the compatible doors keep.
 

@@ -7,6 +7,7 @@ pub mod cli;
 pub mod scan;
 
 mod api;
+mod audit;
 mod auth;
 mod client;
 mod config;
@@ -20,6 +21,7 @@ mod postgres;
 mod reports;
 mod signals;
 mod store;
+mod subject;
 mod web;
 mod words;
 mod workers;

@@ -7,6 +7,7 @@ mod drafts;
 mod extract;
 mod identity;
 pub mod mcp;
+mod metrics;
 mod openapi;
 mod posts;
 mod problem;
@@ -38,6 +39,7 @@ pub fn router(gateway: &Arc<Gateway>) -> Router<Arc<Gateway>> {
         .fold(Router::new(), |router, route| {
             router.route(route.path, route.handler)
         })
+        .route("/metrics", get(metrics::show))
         .route_layer(from_fn_with_state(
             Arc::clone(gateway),
             caller::authenticate,

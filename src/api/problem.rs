@@ -73,8 +73,8 @@ impl From<Error> for Problem {
             Invalid(_) => StatusCode::BAD_REQUEST,
             BadToken => StatusCode::UNAUTHORIZED,
             AgentsOnly | ReviewersOnly | AdminsOnly | OtherReviewers | OutOfScope
-            | QueryBlocked(_) | SharedAccount | WouldBeBlocked(_) | Stopped | TotpRequired
-            | TotpWrong => StatusCode::FORBIDDEN,
+            | QueryBlocked(_) | SharedAccount | ComplianceOnly | WouldBeBlocked(_) | Stopped
+            | TotpRequired | TotpWrong => StatusCode::FORBIDDEN,
             UnknownDestination { .. }
             | UnknownDraft
             | UnknownName(_)

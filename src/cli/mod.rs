@@ -2,9 +2,9 @@
 
 mod accounts;
 mod allow;
+mod compliance;
 mod control;
 mod doctor;
-mod export;
 mod input;
 mod mcp;
 mod policy;
@@ -29,6 +29,7 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
+use compliance::{audit, export, hold, subject};
 use site::Site;
 
 /// The only way out for what AI agents write: scanned, approved, delivered once, and logged.
@@ -91,6 +92,17 @@ enum Command {
     /// Export records for compliance
     #[command(subcommand)]
     Export(export::Export),
+    /// Find or erase one person's data
+    #[command(subcommand)]
+    Subject(subject::Subject),
+    /// Keep drafts from being erased or purged
+    #[command(subcommand)]
+    LegalHold(hold::Hold),
+    /// Verify or export the audit trail
+    #[command(subcommand)]
+    Audit(audit::Audit),
+    /// Replace the encryption key and the signing key, while no gateway is running. All data stays readable
+    RotateKeys,
 }
 
 /// Exits with 2 on any error.
@@ -121,6 +133,10 @@ pub fn main() -> ExitCode {
         Command::Reload => reload::run(&site),
         Command::Revoke(revoke) => revoke.run(&site),
         Command::Export(export) => export.run(&site),
+        Command::Subject(subject) => subject.run(&site).map(|code| status = code),
+        Command::LegalHold(hold) => hold.run(&site),
+        Command::Audit(audit) => audit.run(&site).map(|code| status = code),
+        Command::RotateKeys => site.rotate_keys(),
     };
     match result {
         Err(error) => {

@@ -1,6 +1,7 @@
 //! `pubgate retract`.
 
-use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
+use anyhow::Context;
+use chrono::{SecondsFormat, TimeDelta, Utc};
 
 use super::Site;
 use crate::config::span;
@@ -14,11 +15,11 @@ pub struct Retract {
     #[arg(long, value_name = "NAME")]
     agent: String,
     /// How long ago the period began (2h), or when (2030-05-01T09:00:00+02:00)
-    #[arg(long, value_name = "WHEN", value_parser = moment)]
-    since: DateTime<Utc>,
+    #[arg(long, value_name = "WHEN")]
+    since: String,
     /// When it ended [default: now]
-    #[arg(long, value_name = "WHEN", value_parser = moment)]
-    until: Option<DateTime<Utc>>,
+    #[arg(long, value_name = "WHEN")]
+    until: Option<String>,
     /// Do it. Without this, the command only shows what it would do
     #[arg(long)]
     yes: bool,
@@ -26,13 +27,22 @@ pub struct Retract {
 
 impl Retract {
     pub fn run(self, site: &Site) -> anyhow::Result<()> {
-        let destinations = Destination::all_in(&site.config_or_trial()?)?;
+        let config = site.config_or_trial()?;
+        let destinations = Destination::all_in(&config)?;
+        let moment = |text: &str, is_end| {
+            span::moment(text, config.time_zone, is_end).map_err(anyhow::Error::msg)
+        };
+        let since = moment(&self.since, false).context("--since")?;
         let until = self
             .until
-            .unwrap_or_else(|| Utc::now() + TimeDelta::milliseconds(1));
+            .as_deref()
+            .map_or(Ok(Utc::now() + TimeDelta::milliseconds(1)), |text| {
+                moment(text, true)
+            })
+            .context("--until")?;
         let recall = Recall {
             agent: &self.agent,
-            since: self.since,
+            since,
             until,
             confirmed: self.yes,
         };
@@ -67,7 +77,7 @@ impl Retract {
             if self.yes { "queued" } else { "to make" }
         );
         let [since, until] =
-            [self.since, until].map(|time| time.to_rfc3339_opts(SecondsFormat::Millis, true));
+            [since, until].map(|time| time.to_rfc3339_opts(SecondsFormat::Millis, true));
         match (self.yes, possible) {
             (_, 0) => {}
             (true, _) => println!(
@@ -80,17 +90,4 @@ impl Retract {
         }
         Ok(())
     }
-}
-
-fn moment(text: &str) -> Result<DateTime<Utc>, &'static str> {
-    let exact = || {
-        DateTime::parse_from_rfc3339(text)
-            .ok()
-            .map(|time| time.to_utc())
-    };
-    span::parse(text)
-        .ok()
-        .map(|ago| Utc::now() - ago)
-        .or_else(exact)
-        .ok_or("write it as 30m, 2h, 7d or 2030-05-01T09:00:00+02:00")
 }

@@ -72,7 +72,7 @@ impl Serve {
             );
             let address = self.listen.unwrap_or(equipment.config.listen);
             let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}; stop what uses it, or choose another with --listen"))?;
-            let node = Arc::new(Node::new(store, parts, listener.local_addr()?));
+            let node = Arc::new(Node::new(store, parts, listener.local_addr()?, data_dir.path()));
             let gateway = put_in_force(&node, equipment, has_config_file).await?;
             if parts.api && !has_config_file {
                 welcome::print(&gateway.config, &gateway.public_url, accounts::create_samples(&node.store).await?);
@@ -147,9 +147,13 @@ impl Serve {
         node.shutdown.cancel();
         tasks.close();
         tokio::select! {
-            () = tasks.wait() => node.store.close().await,
-            () = asked_to_stop() => {}
+                    () = tasks.wait() => {
+        // If this fails, the next start seals the rest.
+        let _ = node.notary.seal().await;
+        node.store.close().await;
         }
+                    () = asked_to_stop() => {}
+                }
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::config::{Config, DataDir};
+use crate::operations::compliance::Notary;
 use crate::postgres::PrivatePostgres;
 use crate::store::{Database, Store};
 
@@ -35,19 +36,51 @@ impl Site {
         &self,
         command: impl AsyncFnOnce(&Store) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
+        self.with_notary(async |store, _| command(store).await)
+    }
+
+    pub fn with_notary<T>(
+        &self,
+        command: impl AsyncFnOnce(&Store, &Notary) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        self.with_database(async |database, data_dir| {
+            let store = database.open(data_dir).await?;
+            let notary = Notary::new(store.clone(), data_dir.path());
+            let result = command(&store, &notary).await;
+            finish(&store, &notary).await;
+            result
+        })
+    }
+
+    pub fn rotate_keys(&self) -> anyhow::Result<()> {
+        self.with_database(async |database, data_dir| {
+            let (store, advice) = database.rotate_keys(data_dir).await?;
+            finish(&store, &Notary::new(store.clone(), data_dir.path())).await;
+            eprintln!(
+                "The new keys are in force. {advice} Older backups open only with the old key."
+            );
+            Ok(())
+        })
+    }
+
+    fn with_database<T>(
+        &self,
+        command: impl AsyncFnOnce(&Database, &DataDir) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
         let data_dir = self.data_dir()?;
         let (database, _private) = database(&data_dir, PrivatePostgres::for_command)?;
         eprintln!("Using {}.", database.name());
         tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?
-            .block_on(async {
-                let store = database.open(&data_dir).await?;
-                let result = command(&store).await;
-                store.close().await;
-                result
-            })
+            .block_on(command(&database, &data_dir))
     }
+}
+
+/// Seals the command's events, in case no gateway is running. If that fails, the next start does it.
+async fn finish(store: &Store, notary: &Notary) {
+    let _ = notary.seal().await;
+    store.close().await;
 }
 
 /// The operator's own database or else the private one, which runs until it is dropped.

@@ -10,6 +10,7 @@ use anyhow::Context;
 use crate::crypto::{MasterKey, random_text};
 
 const KEY_VARIABLE: &str = "PUBGATE_KEY";
+const NEXT_KEY_VARIABLE: &str = "PUBGATE_NEXT_KEY";
 
 #[derive(Debug, Clone)]
 pub struct DataDir(PathBuf);
@@ -70,6 +71,54 @@ impl DataDir {
 
     /// The key is on disk before anything is encrypted with it.
     pub fn create_key(&self) -> anyhow::Result<MasterKey> {
+        self.write_key(&self.key_file())
+    }
+
+    /// The key to rotate to: the operator's, or a new one beside the key file.
+    pub fn next_key(&self) -> anyhow::Result<MasterKey> {
+        if key_from_environment().is_some() {
+            let text = std::env::var(NEXT_KEY_VARIABLE).unwrap_or_default();
+            return MasterKey::from_text(&text).with_context(|| {
+                format!(
+                    "set {NEXT_KEY_VARIABLE} to the new key, of {} characters or more",
+                    MasterKey::MIN_LENGTH
+                )
+            });
+        }
+        anyhow::ensure!(
+            std::env::var_os(NEXT_KEY_VARIABLE).is_none(),
+            "{NEXT_KEY_VARIABLE} goes with {KEY_VARIABLE}; for a key file, pubgate makes the new key itself"
+        );
+        // One that a failed rotation has left was never in force.
+        let _ = std::fs::remove_file(self.next_key_file());
+        self.write_key(&self.next_key_file())
+    }
+
+    /// Once the database is under the next key. Returns what the operator has left to do.
+    pub fn adopt_next_key(&self) -> anyhow::Result<String> {
+        if key_from_environment().is_some() {
+            return Ok(format!(
+                "Set {KEY_VARIABLE} to the value of {NEXT_KEY_VARIABLE}, on every node."
+            ));
+        }
+        std::fs::rename(self.next_key_file(), self.key_file()).with_context(|| {
+            format!(
+                "the new key is in force, and in {}",
+                self.next_key_file().display()
+            )
+        })?;
+        File::open(&self.0)?.sync_all()?;
+        Ok(format!(
+            "Keep a copy of {}, and give it to every node.",
+            self.key_file().display()
+        ))
+    }
+
+    pub fn next_key_file(&self) -> PathBuf {
+        self.0.join("key.next")
+    }
+
+    fn write_key(&self, path: &Path) -> anyhow::Result<MasterKey> {
         self.create()?;
         let text = random_text(43);
         let write = || {
@@ -77,12 +126,12 @@ impl DataDir {
                 .write(true)
                 .create_new(true)
                 .mode(0o600)
-                .open(self.key_file())?;
+                .open(path)?;
             writeln!(file, "{text}")?;
             file.sync_all()?;
             File::open(&self.0)?.sync_all()
         };
-        write().with_context(|| format!("cannot write {}", self.key_file().display()))?;
+        write().with_context(|| format!("cannot write {}", path.display()))?;
         Ok(MasterKey::from_text(&text).expect("43 characters are enough"))
     }
 

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::tenant::default_tenant;
-use super::{Country, PolicyConfig, errors};
+use super::{Country, PolicyConfig, Processing, errors};
 
 #[derive(Debug, Deserialize, Serialize)]
 pub struct DestinationConfig {
@@ -30,6 +30,10 @@ pub struct DestinationConfig {
     /// Endings of files that nobody can scan, and that a reviewer may still let through.
     #[serde(default)]
     pub unscanned_types: Vec<String>,
+    /// A line that each text gets, such as that an AI wrote it.
+    pub disclosure: Option<String>,
+    #[serde(default)]
+    pub processing: Processing,
     pub timeout_seconds: Option<NonZeroU32>,
     #[serde(default)]
     pub policy: PolicyConfig,
@@ -39,6 +43,18 @@ pub struct DestinationConfig {
 }
 
 impl DestinationConfig {
+    /// Its kind, and its host unless that is part of a credential.
+    pub fn service(&self) -> String {
+        let url = self
+            .settings
+            .get("url")
+            .and_then(|url| url.as_str()?.parse::<url::Url>().ok());
+        url.as_ref().and_then(url::Url::host_str).map_or_else(
+            || self.kind.clone(),
+            |host| format!("{} ({host})", self.kind),
+        )
+    }
+
     /// The keys particular to this destination's kind.
     pub fn settings<T: DeserializeOwned>(&self) -> anyhow::Result<T> {
         serde_path_to_error::deserialize(self.settings.clone()).map_err(|e| errors::of_kind(&e))

@@ -5,7 +5,7 @@ use anyhow::anyhow;
 type PathError = serde_path_to_error::Error<toml::de::Error>;
 
 /// The keys that [`super::DestinationConfig`] takes before a kind sees the rest.
-const COMMON_KEYS: [&str; 12] = [
+const COMMON_KEYS: [&str; 14] = [
     "kind",
     "tenant",
     "audience",
@@ -13,6 +13,8 @@ const COMMON_KEYS: [&str; 12] = [
     "owner",
     "reviewers",
     "deputies",
+    "disclosure",
+    "processing",
     "shadow",
     "budget",
     "unscanned_types",

@@ -2,6 +2,7 @@
 
 mod agent;
 mod callback;
+mod compliance;
 mod credential;
 mod data_dir;
 mod destination;
@@ -25,6 +26,7 @@ use url::Url;
 
 pub use agent::{AgentConfig, Operation, RunBudget, Scope};
 pub use callback::CallbackConfig;
+pub use compliance::{ComplianceConfig, PERSONAL_CATEGORIES, Processing, RecipientRole, Retention};
 pub use credential::Credential;
 pub use data_dir::DataDir;
 pub use destination::{Audience, DestinationConfig};
@@ -59,6 +61,10 @@ pub struct Config {
     #[serde(default)]
     pub notify: Notify,
     pub mail: Option<MailConfig>,
+    #[serde(default)]
+    pub compliance: ComplianceConfig,
+    #[serde(default)]
+    pub retention: Retention,
     pub oidc: Option<OidcConfig>,
     /// Once parsed, this has the default tenant too, if anything belongs to it.
     #[serde(default)]
@@ -248,7 +254,19 @@ impl Config {
                 "each agent's database_role must be a role of its own, and `{role}` is not"
             );
         }
+        self.retention.validate()?;
         for (name, destination) in &self.destinations {
+            destination
+                .processing
+                .validate()
+                .with_context(|| format!("destinations.{name}.processing.categories"))?;
+            ensure!(
+                destination
+                    .disclosure
+                    .as_ref()
+                    .is_none_or(|line| !line.trim().is_empty() && !line.contains(char::is_control)),
+                "destinations.{name}.disclosure takes one line of text"
+            );
             ensure!(
                 destination
                     .reviewers

@@ -43,6 +43,18 @@ impl TryFrom<String> for Country {
     }
 }
 
+impl Country {
+    pub fn is_in_eea(code: &str) -> bool {
+        Region::Eea.contains(&Self(code.to_owned()))
+    }
+}
+
+impl std::fmt::Display for Country {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(try_from = "String")]
 pub enum Region {

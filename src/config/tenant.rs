@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::{Company, Notify, PolicyConfig};
+use super::{Company, ComplianceConfig, Notify, PolicyConfig};
 
 /// The tenant of whatever names none.
 pub const DEFAULT_TENANT: &str = "default";
@@ -21,6 +21,7 @@ pub struct TenantConfig {
     pub policy: PolicyConfig,
     pub review: Review,
     pub notify: Notify,
+    pub compliance: ComplianceConfig,
 }
 
 /// The firm's own files for the scanner.

@@ -1,7 +1,7 @@
 //! Encryption at rest.
 //!
 //! The operator's master key wraps a random data key, which the database keeps. Content is sealed
-//! with the data key, so a new master key means rewrapping one row, not every draft.
+//! with the data key. A rotation adds a new one and wraps all anew, so no draft is rewritten.
 
 use chacha20poly1305::aead::{Aead, KeyInit, Payload};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
@@ -29,19 +29,39 @@ impl MasterKey {
     }
 
     pub fn unwrap_data_key(&self, wrapped: &[u8]) -> Result<Vault, Unreadable> {
-        Ok(Vault::new(&self.0.open(b"data key", wrapped)?))
+        let keys = self.0.open(b"data key", wrapped)?;
+        let (first, later) = keys.split_at_checked(32).ok_or(Unreadable)?;
+        let mut vault = Vault::new(first);
+        vault
+            .ciphers
+            .extend(later.chunks(32).flat_map(|key| Vault::new(key).ciphers));
+        Ok(vault)
+    }
+
+    /// The data keys and one more, under `next`.
+    pub fn rotate(&self, wrapped: &[u8], next: &Self) -> Result<Vec<u8>, Unreadable> {
+        let keys = [
+            self.0.open(b"data key", wrapped)?,
+            rand::random::<[u8; 32]>().to_vec(),
+        ]
+        .concat();
+        Ok(next.0.seal(b"data key", &keys))
     }
 }
 
 pub struct Vault {
-    cipher: XChaCha20Poly1305,
+    /// The last one seals.
+    ciphers: Vec<XChaCha20Poly1305>,
+    /// From the first key, since what is stored must stay comparable.
     fingerprint_key: [u8; 32],
 }
 
 impl Vault {
     fn new(key: &[u8]) -> Self {
         Self {
-            cipher: XChaCha20Poly1305::new(&blake3::derive_key("pubgate encryption", key).into()),
+            ciphers: vec![XChaCha20Poly1305::new(
+                &blake3::derive_key("pubgate encryption", key).into(),
+            )],
             fingerprint_key: blake3::derive_key("pubgate fingerprints", key),
         }
     }
@@ -53,8 +73,7 @@ impl Vault {
             msg: plain,
             aad: place,
         };
-        let mut sealed = self
-            .cipher
+        let mut sealed = self.ciphers[self.ciphers.len() - 1]
             .encrypt(&nonce.into(), payload)
             .expect("only messages over 256 GB fail to encrypt");
         sealed.extend_from_slice(&nonce);
@@ -65,9 +84,12 @@ impl Vault {
         let (msg, nonce) = sealed
             .split_last_chunk::<NONCE_LENGTH>()
             .ok_or(Unreadable)?;
-        self.cipher
-            .decrypt(&XNonce::from(*nonce), Payload { msg, aad: place })
-            .map_err(|_| Unreadable)
+        let open = |cipher: &XChaCha20Poly1305| {
+            cipher
+                .decrypt(&XNonce::from(*nonce), Payload { msg, aad: place })
+                .ok()
+        };
+        self.ciphers.iter().rev().find_map(open).ok_or(Unreadable)
     }
 
     /// A hash that can be compared, but not guessed from a database dump.

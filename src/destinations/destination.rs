@@ -173,6 +173,12 @@ impl Destination {
         self.unscanned_types.contains(&file.extension())
     }
 
+    pub fn disclosed(&self, content: &Value, line: &str) -> Value {
+        let mut content = content.clone();
+        self.kind.disclose(&mut content, line);
+        content
+    }
+
     pub fn preview(&self, content: &Value) -> Preview {
         self.kind.preview(content)
     }

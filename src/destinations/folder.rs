@@ -126,6 +126,15 @@ impl Editor for Folder {
     }
 
     async fn remove(&self, name: &str, content: &Value, _: bool) -> Result<(), Outcome> {
+        // An erased draft no longer knows its files' names.
+        let remove_files = |file: &Path, _: &[u8]| {
+            let start = format!("{}-", file.file_stem().unwrap_or_default().display());
+            let mut own = fs::read_dir(file.with_file_name(""))?
+                .flatten()
+                .filter(|other| other.file_name().to_string_lossy().starts_with(&start));
+            own.try_for_each(|other| fs::remove_file(other.path()))
+        };
+        self.with_file(name, Bytes::new(), remove_files).await?;
         self.remove_part(name, content).await
     }
 

@@ -5,6 +5,7 @@
 
 pub mod delivery;
 mod destination;
+mod disclosure;
 mod editing;
 mod folder;
 pub mod http;
@@ -89,6 +90,11 @@ trait Kind: Send + Sync {
     /// What the destination is sent, if that is made from `content`. It is scanned too.
     fn rendered(&self, _content: &Value) -> Option<Rendered> {
         None
+    }
+
+    /// Puts `line` at the end of the text, where readers see it. Doing so twice changes nothing.
+    fn disclose(&self, content: &mut Value, line: &str) {
+        disclosure::by_field_names(content, line);
     }
 
     fn preview(&self, content: &Value) -> Preview {

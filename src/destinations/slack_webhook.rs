@@ -42,6 +42,10 @@ impl Kind for Settings {
         })
     }
 
+    fn disclose(&self, content: &mut Value, line: &str) {
+        message::disclose(content, line);
+    }
+
     fn preview(&self, content: &Value) -> Preview {
         preview::of(content)
     }

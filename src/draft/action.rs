@@ -69,6 +69,27 @@ impl Action {
         removed.map_or(&self.content, |live| &live.content)
     }
 
+    /// What stays when it is erased: the fields by which its post is found again, if they are no free text.
+    pub fn erased(&self, channel: Option<&str>) -> Self {
+        let is_code = |text: &&str| {
+            text.len() <= 20
+                && text
+                    .bytes()
+                    .all(|byte| byte.is_ascii_lowercase() || b"_-".contains(&byte))
+        };
+        let address = [
+            ("channel", channel),
+            ("type", self.content["type"].as_str().filter(is_code)),
+        ];
+        Self {
+            content: address
+                .into_iter()
+                .filter_map(|(name, value)| Some((name, value?)))
+                .collect(),
+            ..Self::default()
+        }
+    }
+
     /// The same request as a new revision: under a new hash, and with its post still to be looked at.
     pub fn afresh(mut self) -> Self {
         if let Some(change) = &mut self.change

@@ -164,3 +164,22 @@ pub fn is_filled(value: &Value) -> bool {
 pub fn pointer_to(object: &str, key: &str) -> String {
     format!("{object}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
+
+/// Each value that has none inside it, by its JSON Pointer.
+pub fn leaves(content: &Value) -> Vec<(String, &Value)> {
+    fn collect<'a>(value: &'a Value, pointer: String, found: &mut Vec<(String, &'a Value)>) {
+        match value {
+            Value::Object(members) if !members.is_empty() => members
+                .iter()
+                .for_each(|(key, member)| collect(member, pointer_to(&pointer, key), found)),
+            Value::Array(items) if !items.is_empty() => items
+                .iter()
+                .enumerate()
+                .for_each(|(index, item)| collect(item, format!("{pointer}/{index}"), found)),
+            leaf => found.push((pointer, leaf)),
+        }
+    }
+    let mut found = Vec::new();
+    collect(content, String::new(), &mut found);
+    found
+}

@@ -2,6 +2,7 @@
 
 mod action;
 mod change;
+pub mod difference;
 pub mod fields;
 mod file;
 mod ids;

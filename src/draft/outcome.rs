@@ -22,6 +22,19 @@ pub struct Receipt {
     pub answer: Option<Box<serde_json::Value>>,
 }
 
+impl Receipt {
+    /// Only what it takes to change the post. A folder's parts are named after the draft's files, and are found without.
+    pub fn erased(self) -> Self {
+        let is_an_id = |part: &String| part.len() <= 20;
+        Self {
+            url: None,
+            answer: None,
+            parts: self.parts.into_iter().filter(is_an_id).collect(),
+            ..self
+        }
+    }
+}
+
 /// `code` is pubgate's own and may be logged. `detail` can quote the destination, so it is content.
 #[derive(Clone)]
 pub struct Trouble {

@@ -49,17 +49,36 @@ pub fn pattern(word: &str) -> String {
     let (mut pattern, mut letters) = (String::new(), word.chars().peekable());
     while let Some(letter) = letters.next() {
         pattern += &match letter {
-            'ä' | 'ö' | 'ü' => format!("{}e?", any(letter)),
+            'ä' | 'ö' | 'ü' => format!("(?:{}e?|{})", any(letter), escaped(letter)),
             'a' | 'o' | 'u' if letters.next_if_eq(&'e').is_some() => {
-                let umlaut: String = [letter, '\u{308}'].into_iter().nfc().collect();
-                format!(r"(?:{}{}|{umlaut}|{letter}\u0308)", any(letter), any('e'))
+                let umlaut =
+                    unicode_normalization::char::compose(letter, '\u{308}').unwrap_or(letter);
+                format!(
+                    r"(?:{}{}|{umlaut}|{letter}\u0308|{})",
+                    any(letter),
+                    any('e'),
+                    escaped(umlaut)
+                )
             }
-            'ß' => "(?:ss|ß)".to_owned(),
-            's' if letters.next_if_eq(&'s').is_some() => "(?:ss|ß)".to_owned(),
+            'ß' => format!("(?:ss|ß|{})", escaped('ß')),
+            's' if letters.next_if_eq(&'s').is_some() => format!("(?:ss|ß|{})", escaped('ß')),
             _ => any(letter),
         };
     }
     format!("(?i:{pattern})")
+}
+
+/// An umlaut or ß as HTML and addresses write it.
+fn escaped(letter: char) -> String {
+    let name = if letter == 'ß' {
+        "szlig".to_owned()
+    } else {
+        letter.nfd().take(1).chain("uml".chars()).collect()
+    };
+    let in_address =
+        percent_encoding::utf8_percent_encode(&letter.to_string(), percent_encoding::CONTROLS)
+            .to_string();
+    format!("&{name};|&#{};|{in_address}", u32::from(letter))
 }
 
 /// What someone has typed into a search field. Each word must be there, anywhere.

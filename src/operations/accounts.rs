@@ -65,7 +65,7 @@ pub async fn create_samples(store: &Store) -> anyhow::Result<Option<(String, Tok
             NewUser {
                 name: "admin",
                 tenants: &[DEFAULT_TENANT.to_owned()],
-                roles: &[Role::Admin],
+                roles: &[Role::Admin, Role::Compliance],
                 password_hash: None,
             },
         )

@@ -28,7 +28,7 @@ pub struct Assessment {
     pub audience: Audience,
     pub implied: Vec<Operation>,
     pub findings: Vec<FieldFinding>,
-    /// What to keep in place of the action, if anything in it was redacted.
+    /// What to keep in place of the action, if anything in it was redacted or added.
     pub redacted: Option<Action>,
 }
 
@@ -41,6 +41,8 @@ impl Assessment {
 impl Assessor<'_> {
     /// `earlier` is the tier under former rules.
     pub fn assess(&self, origin: &Origin, action: &Action, earlier: Option<Tier>) -> Assessment {
+        let disclosed = self.disclosed(origin, action);
+        let action = disclosed.as_ref().unwrap_or(action);
         let mut assessment = self.rule(origin, action);
         let removed = self.redact(origin, action, &mut assessment);
         let ruling = &mut assessment.ruling;
@@ -62,7 +64,29 @@ impl Assessor<'_> {
         } else {
             assessment.findings.extend(removed);
         }
+        assessment.redacted = assessment.redacted.or(disclosed);
         assessment
+    }
+
+    /// With its destination's disclosure line, if it lacks that. So the line is scanned, shown and approved with the rest.
+    fn disclosed(&self, origin: &Origin, action: &Action) -> Option<Action> {
+        let line = self
+            .config
+            .destinations
+            .get(&origin.destination)?
+            .disclosure
+            .as_ref()?;
+        let is_whole = action.content.is_object()
+            && action
+                .change
+                .as_ref()
+                .is_none_or(|change| change.live().is_some());
+        let content = (is_whole && origin.operation != Operation::Retract)
+            .then(|| self.destinations[&origin.destination].disclosed(&action.content, line))?;
+        (content != action.content).then(|| Action {
+            content,
+            ..action.clone()
+        })
     }
 
     /// Takes out what the policy redacts, and returns those findings.

@@ -57,6 +57,7 @@ impl Engine {
             "destinations": config.destinations,
             "targets": self.adapters.values().map(|adapter| adapter.target()).collect::<Vec<_>>(),
             "agents": config.agents,
+            "retention": config.retention.spans(),
             "inboxes": config.agents.values().map(|agent| agent.database_role.as_ref().map(|_| agent.budget.drafts_per_hour)).collect::<Vec<_>>(),
         });
         store

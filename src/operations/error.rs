@@ -31,6 +31,8 @@ pub enum Error {
     OverBudget(Overdrawn),
     #[error("Only a person with the role admin can do this.")]
     AdminsOnly,
+    #[error("Only a person with the role compliance, in each tenant concerned, can do this.")]
+    ComplianceOnly,
     #[error("This destination names its reviewers, and you are not among them.")]
     OtherReviewers,
     #[error("This is outside the token's scopes. GET /v1/me lists what it may do.")]
@@ -93,6 +95,7 @@ impl Error {
             Self::BadToken => "bad_token",
             Self::AgentsOnly => "agents_only",
             Self::ReviewersOnly => "reviewers_only",
+            Self::ComplianceOnly => "compliance_only",
             Self::AdminsOnly => "admins_only",
             Self::OtherReviewers => "other_reviewers",
             Self::OutOfScope => "out_of_scope",
@@ -133,6 +136,7 @@ impl Error {
             | OutOfScope
             | QueryBlocked(_)
             | SharedAccount
+            | ComplianceOnly
             | Stopped
             | TotpRequired
             | TotpWrong

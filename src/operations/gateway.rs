@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::ops::Deref;
+use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
+use super::compliance::Notary;
 use super::{Assessor, Engine, Error, Rulebook, Scanners};
 use crate::auth::Auth;
 use crate::auth::oidc::Provider;
@@ -35,6 +37,7 @@ pub struct Parts {
 pub struct Node {
     pub store: Store,
     pub auth: Auth,
+    pub notary: Notary,
     pub signals: Signals,
     pub parts: Parts,
     pub address: SocketAddr,
@@ -43,9 +46,10 @@ pub struct Node {
 }
 
 impl Node {
-    pub fn new(store: Store, parts: Parts, address: SocketAddr) -> Self {
+    pub fn new(store: Store, parts: Parts, address: SocketAddr, data_dir: &Path) -> Self {
         Self {
             auth: Auth::new(store.clone()),
+            notary: Notary::new(store.clone(), data_dir),
             intake: store.batcher(|store, drafts| async move { store.admit(drafts).await }),
             signals: Signals::default(),
             shutdown: CancellationToken::new(),

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Assessment, Gateway, Rulebook};
+use super::{Assessment, Gateway, Rulebook, attachments};
 use crate::draft::{Action, State, Tier, Verdict, hash_canonical};
-use crate::policy::{Judgement, Origin, Reason};
+use crate::policy::{Judgement, Origin, Reason, text_of};
+use crate::scan::FieldFinding;
 use crate::store::{Selection, StoreError, Stored, Switch};
+use crate::subject::Index;
 
 impl Gateway {
     /// Also returns the action to keep, if anything in it was redacted. `earlier` is the tier under former rules.
@@ -55,6 +57,7 @@ impl Gateway {
             generation: rulebook.generation,
             tier,
             reasons: ruling.reasons(),
+            index: self.index(redacted.as_ref().unwrap_or(action), &findings, tier),
             findings,
             action_hash,
             approvals_needed,
@@ -62,6 +65,35 @@ impl Gateway {
             implied,
         };
         (judgement, redacted)
+    }
+
+    /// What was redacted or blocked is not kept, and so not indexed.
+    fn index(&self, action: &Action, findings: &[FieldFinding], tier: Tier) -> Index {
+        if findings.is_empty() || tier.verdict() == Verdict::Block {
+            return Index::default();
+        }
+        let (key, files) = (
+            self.store.subject_key(),
+            attachments::readable(&action.files),
+        );
+        let entry = |found: &FieldFinding| {
+            Some(key.entry(
+                found.finding.kind.parse().ok()?,
+                &text_of(
+                    if found.in_files {
+                        &files
+                    } else {
+                        &action.content
+                    },
+                    found,
+                ),
+            ))
+        };
+        findings
+            .iter()
+            .filter(|found| !found.redacted)
+            .filter_map(entry)
+            .collect()
     }
 
     pub(super) fn is_in_shadow(&self, agent: &str, destination: &str) -> bool {

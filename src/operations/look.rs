@@ -129,6 +129,7 @@ impl Gateway {
         };
         let assessment =
             tokio::task::block_in_place(|| self.assessor(rulebook).assess(origin, &harmless, None));
-        assessment.ruling.reasons().is_empty() && assessment.redacted.is_none()
+        assessment.ruling.reasons().is_empty()
+            && !assessment.findings.iter().any(|found| found.redacted)
     }
 }

@@ -7,11 +7,11 @@ use serde::Serialize;
 
 use super::Error;
 use super::control::Admin;
-use super::retract::{ordered, undoing};
+use super::retract::{order, undoing};
 use crate::config::Operation;
 use crate::destinations::Destination;
 use crate::draft::{Change, DraftId, Invalid, State, Submission};
-use crate::store::{Admission, Draft, NewDraft, PostKey, StoreError};
+use crate::store::{Draft, PostKey};
 
 const MOST_DRAFTS: u16 = 5000;
 
@@ -84,7 +84,7 @@ impl Admin<'_> {
                 Ok(None) => Step::Covered,
                 Ok(Some(submission)) => {
                     let retraction = if recall.confirmed {
-                        Some(self.order(draft, &submission).await?)
+                        Some(order(self.store, self.actor(), draft, &submission).await?)
                     } else {
                         None
                     };
@@ -163,25 +163,5 @@ impl Admin<'_> {
                 (before.content.clone(), Some(before.version()));
         }
         Ok(Some(submission))
-    }
-
-    async fn order(&self, draft: &Draft, submission: &Submission) -> Result<DraftId, Error> {
-        let new = NewDraft {
-            author: self.actor(),
-            ..ordered(self.store, draft, submission).await?
-        };
-        let id = new.id;
-        match self
-            .store
-            .admit(vec![self.store.seal_draft(new, &submission.action, None)])
-            .await?[0]
-        {
-            Admission::Stored { .. } => Ok(id),
-            Admission::Joined(earlier) => Ok(earlier),
-            Admission::TokenRevoked => Err(Error::BadToken),
-            Admission::KeyReused | Admission::OverBudget(_) | Admission::Outdated => {
-                Err(StoreError::Overloaded.into())
-            }
-        }
     }
 }

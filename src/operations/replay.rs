@@ -27,7 +27,11 @@ pub async fn replay(
 ) -> anyhow::Result<()> {
     if let Some(tenant) = tenant {
         anyhow::ensure!(
-            store.has_had_tenant(tenant).await?,
+            store
+                .tenants_ever()
+                .await?
+                .iter()
+                .any(|known| known == tenant),
             "there is no tenant named {tenant}"
         );
     }

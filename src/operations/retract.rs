@@ -9,7 +9,7 @@ use crate::config::Operation;
 use crate::destinations::Destination;
 use crate::draft::{Action, Change, DraftId, Invalid, Submission, Wish};
 use crate::policy::Origin;
-use crate::store::{Draft, NewDraft, Principal, Store};
+use crate::store::{Actor, Admission, Draft, NewDraft, Principal, Store, StoreError};
 
 impl Gateway {
     /// An agent's request needs its scope and, where policy says so, a person. A person's needs neither.
@@ -61,6 +61,11 @@ pub(super) async fn undoing(
             "A retraction cannot be taken back. Submit the text again.",
         ));
     }
+    if draft.operation == Operation::Update && draft.is_erased() {
+        return Err(cannot(
+            "The version before this update has been erased. Change the post at the destination itself.",
+        ));
+    }
     let destination = destinations
         .get(&draft.destination)
         .ok_or_else(|| cannot("The destination is no longer in the config."))?;
@@ -90,11 +95,7 @@ pub(super) async fn undoing(
 }
 
 /// The retraction of `draft` as the command line orders it: under no token, scope or budget.
-pub(super) async fn ordered(
-    store: &Store,
-    draft: &Draft,
-    submission: &Submission,
-) -> Result<NewDraft, Error> {
+async fn ordered(store: &Store, draft: &Draft, submission: &Submission) -> Result<NewDraft, Error> {
     let origin = Origin {
         by_person: true,
         operation: Operation::Retract,
@@ -116,4 +117,29 @@ pub(super) async fn ordered(
         is_letter: false,
         unanswered: false,
     })
+}
+
+/// Queues it without a gateway, for the policy worker to judge.
+pub(super) async fn order(
+    store: &Store,
+    author: Option<Actor>,
+    draft: &Draft,
+    submission: &Submission,
+) -> Result<DraftId, Error> {
+    let new = NewDraft {
+        author,
+        ..ordered(store, draft, submission).await?
+    };
+    let id = new.id;
+    match store
+        .admit(vec![store.seal_draft(new, &submission.action, None)])
+        .await?[0]
+    {
+        Admission::Stored { .. } => Ok(id),
+        Admission::Joined(earlier) => Ok(earlier),
+        Admission::TokenRevoked => Err(Error::BadToken),
+        Admission::KeyReused | Admission::OverBudget(_) | Admission::Outdated => {
+            Err(StoreError::Overloaded.into())
+        }
+    }
 }

@@ -23,6 +23,9 @@ pub struct Dossier {
 impl Gateway {
     pub async fn dossier(&self, person: &Person, id: DraftId) -> Result<Dossier, Error> {
         let (draft, action) = self.draft_with_action(person, id).await?;
+        self.store
+            .record_look(Some(person.into()), &draft.tenant, id, draft.action_hash)
+            .await?;
         let destination = self.destinations.get(&draft.destination);
         let rejected = match action.follows {
             Some(id) => self.store.draft(person.into(), id).await?,
@@ -30,10 +33,10 @@ impl Gateway {
         };
         let earlier = match &rejected {
             // What blocked this revision may stand in the one before it too.
-            _ if draft.tier.is_none() || draft.state == State::Blocked => None,
+            _ if draft.tier.is_none() || draft.is_erased() || draft.state == State::Blocked => None,
             _ if draft.revision > 1 => Some(self.store.revision(id, draft.revision - 1).await?),
-            Some(rejected) => Some(self.store.action(rejected.id).await?),
-            None => None,
+            Some(rejected) if !rejected.is_erased() => Some(self.store.action(rejected.id).await?),
+            _ => None,
         };
         let mut still_needed = Vec::new();
         if draft.state == State::Held && draft.is_consequential() {
@@ -61,7 +64,7 @@ impl Gateway {
         })
     }
 
-    /// The action belongs to the draft's hash. It is empty until it has been scanned.
+    /// The action belongs to the draft's hash. It is empty until it has been scanned, and once it is erased.
     pub async fn draft_with_action(
         &self,
         person: &Person,
@@ -69,7 +72,7 @@ impl Gateway {
     ) -> Result<(Draft, Action), Error> {
         let mut draft = self.draft_to_review(person, id).await?;
         loop {
-            if draft.tier.is_none() {
+            if draft.tier.is_none() || draft.is_erased() {
                 return Ok((draft, Action::default()));
             }
             let action = self.store.whole_action(id).await;

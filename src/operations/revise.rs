@@ -128,7 +128,7 @@ impl Gateway {
     /// Has an expired or failed draft judged afresh, without its own `expires_at`.
     pub async fn reopen(&self, person: &Person, id: DraftId) -> Result<Draft, Error> {
         let draft = self.draft_to_decide(person, id).await?;
-        if !matches!(draft.state, State::Expired | State::Failed) {
+        if !matches!(draft.state, State::Expired | State::Failed) || draft.erasure.is_some() {
             return Err(Error::NotWaiting(draft.state));
         }
         let action = Action {

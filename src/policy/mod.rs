@@ -16,6 +16,7 @@ use crate::config::{Audience, Operation, Scope};
 use crate::draft::{ActionHash, AgentId, State, Tier, Verdict};
 use crate::scan::{BLOCK_LISTED, Class, FieldFinding, Finding, LINK, Level, MASS_MENTION};
 
+use crate::subject::Index;
 pub use access::Access;
 pub use allowed::{AllowedName, AllowedNames};
 pub use reason::Reason;
@@ -65,6 +66,8 @@ pub struct Judgement {
     pub tier: Tier,
     pub reasons: Vec<Reason>,
     pub findings: Vec<FieldFinding>,
+    /// Whom the stored text is about.
+    pub index: Index,
     pub action_hash: ActionHash,
     pub approvals_needed: i16,
     pub shadow: bool,

@@ -1,85 +1,192 @@
-//! The data-flow log as a file, written row by row.
+//! What compliance reads, as facts and tables in either language, and the files that those are written to. No database.
 
-use std::io::{BufWriter, Write};
+pub mod audit;
+pub mod editorial;
+pub mod flows;
+pub mod incident;
+mod plain;
+pub mod record;
+pub mod retention;
+mod sheets;
+pub mod subject;
 
-use chrono::{DateTime, SecondsFormat, Utc};
-use rust_xlsxwriter::Workbook;
+use std::io::Write;
 
-use crate::store::Flow;
+use chrono::{DateTime, Utc};
+use chrono_tz::Tz;
 
-#[derive(Debug, Clone, Copy, serde::Serialize, strum::EnumString, strum::VariantNames)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Format {
-    Csv,
-    Xlsx,
-    Jsonl,
+use crate::config::{DEFAULT_TENANT, Language};
+use crate::draft::DraftId;
+use crate::store::{Flow, FlowFilter};
+
+pub type Output = Box<dyn Write + Send>;
+
+#[derive(Clone, Copy)]
+pub struct Locale {
+    pub language: Language,
+    pub zone: Tz,
 }
 
-pub trait FlowWriter {
-    fn row(&mut self, flow: &Flow) -> anyhow::Result<()>;
-    fn finish(self: Box<Self>) -> anyhow::Result<()>;
-}
-
-pub fn flow_writer(
-    format: Format,
-    output: Box<dyn Write + Send>,
-) -> anyhow::Result<Box<dyn FlowWriter>> {
-    let mut output = BufWriter::new(output);
-    Ok(match format {
-        Format::Jsonl => Box::new(JsonLines(output)),
-        Format::Xlsx => Box::new(Spreadsheet::new(output)?),
-        Format::Csv => {
-            // With a byte-order mark and semicolons, German Excel opens it by double click.
-            output.write_all("\u{feff}".as_bytes())?;
-            let mut csv = csv::WriterBuilder::new()
-                .delimiter(b';')
-                .terminator(csv::Terminator::CRLF)
-                .from_writer(output);
-            csv.write_record(COLUMNS.iter().map(|(name, ..)| name))?;
-            Box::new(Csv(csv))
-        }
-    })
-}
-
-type Output = BufWriter<Box<dyn Write + Send>>;
-
-enum Cell {
+#[derive(Clone)]
+pub enum Cell {
     Text(String),
     Time(DateTime<Utc>),
+    Number(i64),
+    Draft(DraftId),
+    /// Something that needs attention.
+    Flag(String),
 }
 
-/// A heading, a width in characters, and the cell for a row.
-type Column = (&'static str, u8, fn(&Flow) -> Cell);
+/// A name for programs, and one for people.
+pub type Heading = (&'static str, &'static str);
 
-const COLUMNS: &[Column] = &[
-    ("draft_id", 38, |flow| text(Some(flow.draft_id))),
-    ("received_at", 24, |flow| Cell::Time(flow.received_at)),
-    ("tenant", 12, |flow| text(Some(&flow.tenant))),
-    ("agent", 18, |flow| text(Some(&flow.agent))),
-    ("delegation", 38, |flow| text(&flow.delegation)),
-    ("operation", 11, |flow| text(Some(flow.operation))),
-    ("destination", 16, |flow| text(Some(&flow.destination))),
-    ("channel", 14, |flow| text(&flow.channel)),
-    ("categories", 28, |flow| {
+#[derive(Clone)]
+pub struct Table {
+    pub heading: Heading,
+    pub rows: Vec<Vec<(Heading, Cell)>>,
+    /// Said in place of no rows.
+    pub otherwise: &'static str,
+    /// Whether each row is so long that it reads better as a list.
+    pub is_records: bool,
+}
+
+#[derive(Clone)]
+pub struct Report {
+    pub title: &'static str,
+    pub facts: Vec<(Heading, Cell)>,
+    pub tables: Vec<Table>,
+    pub notes: Vec<String>,
+    /// Each way that data took: agent, category, destination and country, with a number of drafts.
+    pub map: Vec<([String; 4], i64)>,
+}
+
+impl Report {
+    fn new(title: &'static str, Locale { language, .. }: Locale) -> Self {
+        let facts = vec![(
+            ("created_at", language.pick("Created", "Erstellt")),
+            Cell::Time(Utc::now()),
+        )];
+        Self {
+            title,
+            facts,
+            tables: Vec::new(),
+            notes: Vec::new(),
+            map: Vec::new(),
+        }
+    }
+
+    /// What its filter has left out.
+    fn scoped(mut self, locale: Locale, filter: &FlowFilter) -> Self {
+        let language = locale.language;
+        let period = match (
+            filter.since.map(|time| locale.time(time)),
+            filter.until.map(|time| locale.time(time)),
+        ) {
+            (None, None) => language
+                .pick("all that is kept", "alles Gespeicherte")
+                .to_owned(),
+            (since, until) => format!(
+                "{} – {}",
+                since.as_deref().unwrap_or("…"),
+                until.as_deref().unwrap_or("…")
+            ),
+        };
+        let tenants = Some(filter.tenants.join(", ")).filter(|names| names != DEFAULT_TENANT);
+        let named = [
+            (
+                ("period", language.pick("Period", "Zeitraum")),
+                Some(period),
+            ),
+            (("tenants", language.pick("Tenants", "Mandanten")), tenants),
+            (("agent", "Agent"), filter.agent.clone()),
+            (
+                ("destination", language.pick("Destination", "Ziel")),
+                filter.destination.clone(),
+            ),
+        ];
+        self.facts.extend(
+            named
+                .into_iter()
+                .filter_map(|(heading, value)| Some((heading, Cell::Text(value?)))),
+        );
+        self
+    }
+
+    fn fact(&mut self, heading: Heading, cell: Cell) {
+        self.facts.push((heading, cell));
+    }
+
+    fn table(
+        &mut self,
+        heading: Heading,
+        otherwise: &'static str,
+        rows: impl IntoIterator<Item = Vec<(Heading, Cell)>>,
+    ) -> &mut Table {
+        self.tables.push_mut(Table {
+            heading,
+            rows: rows.into_iter().collect(),
+            otherwise,
+            is_records: false,
+        })
+    }
+
+    fn note(&mut self, note: impl Into<String>) {
+        self.notes.push(note.into());
+    }
+}
+
+impl Locale {
+    pub fn time(self, time: DateTime<Utc>) -> String {
+        self.language.exact_time(time, self.zone)
+    }
+
+    pub fn words(self, cell: &Cell) -> String {
+        match cell {
+            Cell::Text(text) | Cell::Flag(text) => text.clone(),
+            Cell::Time(time) => self.time(*time),
+            Cell::Number(number) => self.language.number(*number),
+            Cell::Draft(id) => id.to_string(),
+        }
+    }
+
+    /// Where a draft went, as it was declared then.
+    fn recipient(self, flow: &Flow) -> [(Heading, Cell); 3] {
+        let language = self.language;
+        let channel = flow
+            .channel
+            .as_ref()
+            .map(|channel| format!(" / {channel}"))
+            .unwrap_or_default();
+        [
+            (
+                ("recipient", language.pick("Recipient", "Empfänger")),
+                declared(language, flow.place.recipient.as_ref()),
+            ),
+            (
+                ("destination", language.pick("Destination", "Ziel")),
+                Cell::Text(format!(
+                    "{}{channel} · {}",
+                    flow.destination, flow.place.service
+                )),
+            ),
+            (
+                ("country", language.pick("Country", "Land")),
+                declared(language, flow.place.country.as_ref()),
+            ),
+        ]
+    }
+
+    fn categories<'a, Count: std::fmt::Display>(
+        self,
+        counts: impl IntoIterator<Item = (&'a String, Count)>,
+    ) -> Cell {
         text(
-            flow.categories
-                .iter()
-                .map(|(category, count)| format!("{category}: {count}")),
+            counts
+                .into_iter()
+                .map(|(category, count)| format!("{}: {count}", self.language.category(category))),
         )
-    }),
-    ("verdict", 10, |flow| text(flow.verdict)),
-    ("tier", 7, |flow| text(flow.tier)),
-    ("reasons", 30, |flow| text(&flow.reasons)),
-    ("approvers", 22, |flow| text(&flow.approvers)),
-    ("state", 12, |flow| text(Some(flow.state))),
-    ("finished_at", 24, |flow| {
-        flow.finished_at
-            .map_or(Cell::Text(String::new()), Cell::Time)
-    }),
-    ("action_hash", 20, |flow| text(flow.action_hash)),
-    ("url", 60, |flow| text(&flow.url)),
-];
+    }
+}
 
 fn text(items: impl IntoIterator<Item: ToString>) -> Cell {
     Cell::Text(
@@ -91,104 +198,21 @@ fn text(items: impl IntoIterator<Item: ToString>) -> Cell {
     )
 }
 
-struct JsonLines(Output);
-
-impl FlowWriter for JsonLines {
-    fn row(&mut self, flow: &Flow) -> anyhow::Result<()> {
-        serde_json::to_writer(&mut self.0, flow)?;
-        Ok(self.0.write_all(b"\n")?)
-    }
-
-    fn finish(mut self: Box<Self>) -> anyhow::Result<()> {
-        Ok(self.0.flush()?)
-    }
+fn time(time: Option<DateTime<Utc>>) -> Cell {
+    time.map_or(Cell::Text(String::new()), Cell::Time)
 }
 
-struct Csv(csv::Writer<Output>);
-
-impl FlowWriter for Csv {
-    fn row(&mut self, flow: &Flow) -> anyhow::Result<()> {
-        Ok(self
-            .0
-            .write_record(COLUMNS.iter().map(|(.., cell)| match cell(flow) {
-                Cell::Time(time) => time.to_rfc3339_opts(SecondsFormat::Secs, true),
-                // A spreadsheet would run it as a formula.
-                Cell::Text(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => {
-                    format!("'{text}")
-                }
-                Cell::Text(text) => text,
-            }))?)
-    }
-
-    fn finish(mut self: Box<Self>) -> anyhow::Result<()> {
-        Ok(self.0.flush()?)
-    }
+fn count(count: usize) -> Cell {
+    Cell::Number(count as i64)
 }
 
-struct Spreadsheet {
-    workbook: Workbook,
-    output: Output,
-    time_format: rust_xlsxwriter::Format,
-    sheets: usize,
-    last_row: u32,
-}
-
-impl Spreadsheet {
-    const LAST_POSSIBLE_ROW: u32 = 1_048_575;
-
-    fn new(output: Output) -> anyhow::Result<Self> {
-        let time_format =
-            rust_xlsxwriter::Format::new().set_num_format(r#"yyyy-mm-dd hh:mm:ss "UTC""#);
-        let mut spreadsheet = Self {
-            workbook: Workbook::new(),
-            output,
-            time_format,
-            sheets: 0,
-            last_row: 0,
-        };
-        spreadsheet.add_sheet()?;
-        Ok(spreadsheet)
-    }
-
-    fn add_sheet(&mut self) -> anyhow::Result<()> {
-        (self.sheets, self.last_row) = (self.sheets + 1, 0);
-        let sheet = self.workbook.add_worksheet_with_constant_memory()?;
-        sheet
-            .set_name(format!("Flows {}", self.sheets))?
-            .set_freeze_panes(1, 0)?;
-        let bold = rust_xlsxwriter::Format::new().set_bold();
-        for (column, (name, width, _)) in (0..).zip(COLUMNS) {
-            sheet
-                .set_column_width(column, *width)?
-                .write_string_with_format(0, column, *name, &bold)?;
-        }
-        Ok(())
-    }
-}
-
-impl FlowWriter for Spreadsheet {
-    fn row(&mut self, flow: &Flow) -> anyhow::Result<()> {
-        if self.last_row == Self::LAST_POSSIBLE_ROW {
-            self.add_sheet()?;
-        }
-        self.last_row += 1;
-        let sheet = self.workbook.worksheet_from_index(self.sheets - 1)?;
-        for (column, (.., cell)) in (0..).zip(COLUMNS) {
-            match cell(flow) {
-                Cell::Time(time) => sheet.write_datetime_with_format(
-                    self.last_row,
-                    column,
-                    time.naive_utc(),
-                    &self.time_format,
-                )?,
-                Cell::Text(text) => sheet.write_string(self.last_row, column, text)?,
-            };
-        }
-        Ok(())
-    }
-
-    fn finish(mut self: Box<Self>) -> anyhow::Result<()> {
-        self.workbook.save_to_writer(&mut self.output)?;
-        Ok(self.output.flush()?)
+/// Nothing is made up for what the config leaves out.
+fn declared(language: Language, entry: Option<impl ToString>) -> Cell {
+    match entry
+        .map(|entry| entry.to_string())
+        .filter(|entry| !entry.trim().is_empty())
+    {
+        Some(entry) => Cell::Text(entry),
+        None => Cell::Flag(language.pick("not declared", "nicht angegeben").to_owned()),
     }
 }

@@ -10,6 +10,7 @@ use sqlx::{ConnectOptions, Connection, PgConnection, Row};
 
 use super::Store;
 use crate::config::{DataDir, suggestion};
+use crate::crypto::Vault;
 
 static MIGRATOR: Migrator = sqlx::migrate!();
 
@@ -103,7 +104,43 @@ impl Database {
                 .execute(&mut connection)
                 .await?;
         }
-        self.unlock(connection, data_dir).await
+        let store = self.unlock(connection, data_dir).await?;
+        store.add_signing_key(None, true).await?;
+        Ok(store)
+    }
+
+    /// Puts a new master key, data key and signing key in force. A running node could not read what the new ones seal.
+    pub async fn rotate_keys(&self, data_dir: &DataDir) -> anyhow::Result<(Store, String)> {
+        self.open(data_dir).await?.close().await;
+        let mut connection = self.connect().await?;
+        sqlx::raw_sql("SELECT pg_advisory_lock(hashtext('pubgate set-up')), pg_sleep(0.2)")
+            .execute(&mut connection)
+            .await?;
+        let others = sqlx::query_scalar(
+            "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'pubgate' AND pid <> pg_backend_pid()",
+        );
+        let others: i64 = others.fetch_one(&mut connection).await?;
+        ensure!(
+            others == 0,
+            "pubgate is running on {}; stop every node first",
+            self.name
+        );
+        let (old, wrapped) = data_dir
+            .read_key()?
+            .zip(wrapped_key(&mut connection).await?)
+            .with_context(|| self.never_set_up())?;
+        let next = data_dir.next_key()?;
+        let wrapped = old.rotate(&wrapped, &next)?;
+        let rotate = sqlx::query(
+            "WITH noted AS (INSERT INTO events (tenant, kind) VALUES ('*', 'key.rotated')) UPDATE installation SET wrapped_key = $1",
+        );
+        rotate.bind(&wrapped).execute(&mut connection).await?;
+        let (advice, store) = (
+            data_dir.adopt_next_key()?,
+            self.store(next.unwrap_data_key(&wrapped)?),
+        );
+        store.add_signing_key(None, false).await?;
+        Ok((store, advice))
     }
 
     /// For commands, which must not act on a database that no gateway uses.
@@ -176,13 +213,20 @@ impl Database {
             .with_context(|| self.never_set_up())?;
         connection.close().await?;
         let (name, source) = (&self.name, data_dir.key_source());
-        let fix = "restore the key file from its first start, or set PUBGATE_KEY to that key";
+        let fix = match data_dir.next_key_file() {
+            next if next.exists() => format!("a rotation was interrupted, so rename {} to `key`", next.display()),
+            _ => "restore the key file from its first start or its last rotation, or set PUBGATE_KEY to that key".to_owned(),
+        };
         let key = data_dir.read_key()?.with_context(|| {
             format!("{name} is encrypted, and its key is not in {source}; {fix}")
         })?;
         let vault = key
             .unwrap_data_key(&wrapped)
             .map_err(|_| anyhow!("the key in {source} does not match {name}; {fix}"))?;
+        Ok(self.store(vault))
+    }
+
+    fn store(&self, vault: Vault) -> Store {
         let pool = PgPoolOptions::new()
             .max_connections(10)
             .acquire_timeout(Duration::from_secs(3))
@@ -198,10 +242,10 @@ impl Database {
                 Box::pin(async { sqlx::raw_sql(SESSION).execute(connection).await.map(drop) })
             })
             .connect_lazy_with(self.options.clone());
-        Ok(Store {
+        Store {
             pool,
             vault: Arc::new(vault),
-        })
+        }
     }
 
     fn refuse_newer(&self, version: i64) -> anyhow::Result<()> {

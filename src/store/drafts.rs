@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::switches::is_stopped;
 use super::verdicts::HOLD;
-use super::{Agent, Decision, NewDraft, Person, Principal, Result, Sealed, Store};
+use super::{Agent, Decision, Erasure, NewDraft, Person, Principal, Result, Sealed, Store};
 use crate::config::Operation;
 use crate::draft::{
     Action, ActionHash, AgentId, DraftId, Lane, Receipt, State, Tier, TokenId, Verdict,
@@ -35,6 +35,7 @@ pub struct Draft {
     pub approvals_needed: i16,
     pub shadow: bool,
     pub dismissed: bool,
+    pub erasure: Option<Erasure>,
     pub created_at: DateTime<Utc>,
     /// When an open draft expires, or its approval lapses.
     pub expires_at: Option<DateTime<Utc>>,
@@ -101,6 +102,7 @@ impl Draft {
             approvals_needed: 0,
             shadow: new.origin.shadow,
             dismissed: false,
+            erasure: None,
             created_at: at,
             expires_at: deadline
                 .into_iter()
@@ -140,6 +142,10 @@ impl Draft {
 
     pub fn first_findings(&self) -> &[FieldFinding] {
         &self.findings[..self.findings.len().min(Self::MOST_FINDINGS_SHOWN)]
+    }
+
+    pub fn is_erased(&self) -> bool {
+        self.erasure.is_some_and(|erasure| erasure != Erasure::Due)
     }
 
     pub fn is_consequential(&self) -> bool {
@@ -199,7 +205,7 @@ macro_rules! select_drafts {
     ($more_columns:expr, $rest:literal) => {
         concat!(
             "SELECT d.id, d.tenant, a.name AS agent, token_id, coalesce(chain, '{}') AS chain, destination, channel, operation, undoes, d.revision, edited, state, tier, reasons, action_hash,
-                    approvals_needed, shadow, dismissed, created_at, CASE WHEN d.finished_at IS NULL THEN expires_at END AS expires_at, attempts",
+                    approvals_needed, shadow, dismissed, erasure, created_at, CASE WHEN d.finished_at IS NULL THEN expires_at END AS expires_at, attempts",
             $more_columns,
             " FROM drafts d JOIN agents a ON a.id = agent_id ",
             $rest
@@ -268,7 +274,7 @@ impl Store {
             });
         }
         if draft.verdict() == Some(Verdict::Review) {
-            if draft.edited {
+            if draft.edited && !draft.is_erased() {
                 draft.edited_content = Some(self.action(id).await?.content);
             }
             draft.decisions = self.standing_decisions(id, draft.state).await?;

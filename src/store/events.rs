@@ -143,7 +143,7 @@ impl Store {
     pub async fn events_of(&self, draft: DraftId) -> Result<Vec<Event>> {
         let events = sqlx::query_as(
             "SELECT at, kind, coalesce(a.name, u.name) AS actor, (detail->>'by_draft')::uuid AS by_draft
-             FROM (SELECT * FROM events WHERE draft_id = $1 ORDER BY id DESC LIMIT 100) e
+             FROM (SELECT * FROM events WHERE draft_id = $1 AND kind LIKE 'draft.%' ORDER BY id DESC LIMIT 100) e
              LEFT JOIN agents a ON a.id = actor_id LEFT JOIN users u ON u.id = actor_id
              ORDER BY e.id",
         );
@@ -159,6 +159,33 @@ impl Store {
         detail: Value,
     ) -> Result<()> {
         NewEvent::by(actor, tenant, kind, detail)
+            .write(&self.pool)
+            .await
+    }
+
+    /// Once an hour for one person and version.
+    pub async fn record_look(
+        &self,
+        actor: Option<Actor>,
+        tenant: &str,
+        draft: DraftId,
+        hash: Option<ActionHash>,
+    ) -> Result<()> {
+        let recent = sqlx::query_scalar(
+            "SELECT EXISTS (SELECT FROM events WHERE draft_id = $1 AND kind = 'content.viewed' AND actor_id = $2
+                AND action_hash IS NOT DISTINCT FROM $3 AND at > now() - interval '1 hour')",
+        );
+        if recent
+            .bind(draft)
+            .bind(actor.map(|actor| actor.id))
+            .bind(hash)
+            .fetch_one(&self.pool)
+            .await?
+        {
+            return Ok(());
+        }
+        NewEvent::by(actor, tenant, "content.viewed", json!({}))
+            .on(draft, hash)
             .write(&self.pool)
             .await
     }

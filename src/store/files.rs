@@ -17,13 +17,26 @@ impl Store {
 
     /// Gives the files of the draft's current revision their bytes. A blocked draft's are gone.
     pub async fn load_files(&self, draft: DraftId, files: &mut [File]) -> Result<()> {
+        self.load_files_of(draft, None, files).await
+    }
+
+    pub async fn load_files_of(
+        &self,
+        draft: DraftId,
+        revision: Option<i32>,
+        files: &mut [File],
+    ) -> Result<()> {
         if files.is_empty() {
             return Ok(());
         }
         let sealed = sqlx::query_scalar(
-            "SELECT sealed_files FROM drafts d JOIN revisions r ON draft_id = id AND r.revision = d.revision WHERE id = $1",
+            "SELECT sealed_files FROM drafts d JOIN revisions r ON draft_id = id AND r.revision = coalesce($2, d.revision) WHERE id = $1",
         );
-        let sealed: Option<Vec<u8>> = sealed.bind(draft).fetch_one(&self.pool).await?;
+        let sealed: Option<Vec<u8>> = sealed
+            .bind(draft)
+            .bind(revision)
+            .fetch_one(&self.pool)
+            .await?;
         let vault = self.vault.clone();
         let open = move || vault.open(&Sealed::Files.place(draft.0), &sealed.unwrap_or_default());
         let mut rest = Bytes::from(

@@ -41,6 +41,20 @@ impl Store {
         )
     }
 
+    /// A path is made of the draft's own keys. What is left says only which kinds were found.
+    pub(super) fn findings_without_paths(
+        &self,
+        draft: DraftId,
+        sealed: Option<Vec<u8>>,
+    ) -> Option<Vec<u8>> {
+        let mut findings: Findings = self.open(Sealed::Findings, draft.0, &sealed?).ok()?;
+        findings
+            .kept
+            .iter_mut()
+            .for_each(|found| found.field.clear());
+        Some(self.seal(Sealed::Findings, draft.0, &findings))
+    }
+
     pub(super) fn open_findings(
         &self,
         draft: DraftId,

@@ -118,14 +118,6 @@ impl Store {
             .await?)
     }
 
-    /// Also true of a tenant that has left the config, whose records remain.
-    pub async fn has_had_tenant(&self, name: &str) -> Result<bool> {
-        let known = sqlx::query_scalar(
-            "SELECT $1 IN (SELECT name FROM tenants UNION ALL SELECT tenant FROM agents)",
-        );
-        Ok(known.bind(name).fetch_one(&self.pool).await?)
-    }
-
     pub async fn tenant_of_destination(&self, name: &str) -> Result<Option<String>> {
         Ok(
             sqlx::query_scalar("SELECT tenant FROM destinations WHERE name = $1")
@@ -177,5 +169,6 @@ async fn record_names(transaction: &mut PgConnection, config: &Config) -> Result
     .bind(destinations)
     .execute(&mut *transaction)
     .await?;
+    super::flows::record_places(transaction, config).await?;
     super::inbox::record_roles(transaction, config).await
 }

@@ -253,21 +253,23 @@ async fn insert(connection: &mut PgConnection, batch: &[&SealedDraft]) -> Result
             FROM unnest($2::uuid[], $3::text[], $4::uuid[], $5::uuid[], $6::uuid[], $7::text[], $8::text[], $9::text[],
                         $10::operation[], $11::uuid[], $12::reason[], $13::timestamptz[], $14::timestamptz[],
                         $15::bytea[], $16::bytea[], $17::bytea[], $18::state[], $19::int[], $20::verdict[], $21::tier[],
-                        $22::text[], $23::bytea[], $24::smallint[], $25::bool[], $26::bytea[], $27::jsonb[], $28::bytea[], $29::uuid[], $30::bool[])
+                        $22::text[], $23::bytea[], $24::smallint[], $25::bool[], $26::bytea[], $27::jsonb[], $28::bytea[], $29::uuid[], $30::bool[], $31::bytea[])
             AS new (id, tenant, agent_id, author, token_id, destination, channel, lane,
                     operation, undoes, carried, publish_at, deadline,
                     key_hash, request_hash, action, state, generation, verdict, tier,
-                    joined_reasons, action_hash, approvals_needed, shadow, findings, categories, files, parent, unanswered)),
+                    joined_reasons, action_hash, approvals_needed, shadow, findings, categories, files, parent, unanswered, index)),
          queued AS (
             INSERT INTO drafts (id, tenant, agent_id, token_id, chain, destination, channel, lane, operation, undoes, carried,
                                 state, generation, verdict, tier, reasons, action_hash, approvals_needed, shadow, parent,
-                                due_at, deadline, expires_at, finished_at)
+                                due_at, deadline, expires_at, finished_at, erasure)
             SELECT id, tenant, agent_id, token_id, chain, destination, channel, lane, operation, undoes, carried,
                    state, generation, verdict, tier, reasons, action_hash, approvals_needed, shadow, parent,
                    greatest(publish_at, now()), deadline, least(deadline, CASE WHEN state <= 'held' THEN now() + $1 END),
-                   CASE state WHEN 'blocked' THEN now() END
+                   CASE state WHEN 'blocked' THEN now() END,
+                   -- To take back an erased draft's post, the gateway reads that once more.
+                   CASE WHEN undoes IS NOT NULL THEN (SELECT 'due'::erasure FROM drafts WHERE id = new.undoes AND erasure IS NOT NULL) END
             FROM new),
-         kept AS (INSERT INTO revisions SELECT id, 1, action, findings, categories, files FROM new),
+         kept AS (INSERT INTO revisions SELECT id, 1, action, findings, categories, files, index FROM new),
          remembered AS (
             INSERT INTO requests SELECT key_hash, request_hash, id, CASE WHEN unanswered THEN now() END FROM new
             ON CONFLICT (key_hash) DO UPDATE SET draft_id = excluded.draft_id, unanswered_at = excluded.unanswered_at)
@@ -308,6 +310,7 @@ async fn insert(connection: &mut PgConnection, batch: &[&SealedDraft]) -> Result
     .bind(column(batch, |new| new.files.as_deref()))
     .bind(column(batch, |new| new.parent))
 .bind(column(batch, |new| new.draft.unanswered))
+    .bind(column(&verdicts, |verdict| verdict.and_then(|verdict| verdict.index.as_deref())))
     .execute(connection)
     .await?;
     Ok(())

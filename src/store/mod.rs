@@ -14,6 +14,7 @@ mod connect;
 mod decisions;
 mod delegation;
 mod drafts;
+mod erasure;
 mod events;
 mod files;
 mod findings;
@@ -22,6 +23,7 @@ mod identities;
 mod inbox;
 mod installation;
 mod intake;
+mod legal_holds;
 mod listing;
 mod notices;
 mod posts;
@@ -31,13 +33,17 @@ mod queue;
 mod registry;
 mod reloads;
 mod requests;
+mod retention;
 mod revisions;
 mod revocation;
+mod seals;
 mod sending;
 mod staging;
 mod statistics;
+mod subjects;
 mod switches;
 mod tokens;
+mod trail;
 mod upkeep;
 mod verdicts;
 mod visits;
@@ -65,12 +71,14 @@ pub use connect::Database;
 pub use decisions::{Decided, Decision, NewDecision};
 pub use delegation::{Delegated, NewDelegation};
 pub use drafts::{Draft, Problem, Viewer};
+pub use erasure::{Erased, ErasedDraft, Erasure, ErasureReceipt};
 pub use events::{Actor, Event};
-pub use flows::Flow;
+pub use flows::{Flow, FlowFilter, Observed, Place, Portion};
 pub use identities::Standing;
 pub use inbox::Letter;
 pub use installation::{PolicyId, ReviewGap};
 pub use intake::{Admission, NewDraft, SealedDraft};
+pub use legal_holds::LegalHold;
 pub use listing::Filter;
 pub use notices::{Backlog, Notice, NoticeKind};
 pub use posts::PostKey;
@@ -80,13 +88,16 @@ pub use queue::{Counts, Listing, Sieve};
 pub use registry::Allowance;
 pub use reloads::ReloadAnswer;
 pub use requests::RequestKey;
+pub use retention::{Purged, Stock};
 pub use revisions::NewRevision;
 pub use revocation::{Revocation, Revoked};
 pub use sending::{Ending, LEASE};
 pub use staging::{Description, Upload};
-pub use statistics::{Statistics, Tally};
+pub use statistics::{OpenDrafts, Statistics, Tally};
+pub use subjects::History;
 pub use switches::{Selection, Switch};
 pub use tokens::{Holder, Purpose, TokenInfo};
+pub use trail::Record;
 pub use verdicts::Stored;
 pub use visits::{Errand, PendingApproval, Visit, VisitKey};
 
@@ -141,6 +152,9 @@ enum Sealed {
     AllowedName = 15,
     Email = 16,
     Keepsake = 17,
+    SigningKey = 18,
+    Index = 19,
+    HoldReason = 20,
 }
 
 impl Sealed {

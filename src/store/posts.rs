@@ -90,6 +90,19 @@ impl Store {
         Ok(ids)
     }
 
+    /// With the post that it made or changed. The caller has checked who may see it.
+    pub async fn with_post(
+        &self,
+        id: DraftId,
+        tenants: &[String],
+    ) -> Result<Option<(Draft, Option<PostKey>)>> {
+        let post = sqlx::query_scalar("SELECT post FROM drafts WHERE id = $1")
+            .bind(id)
+            .fetch_optional(&self.pool)
+            .await?;
+        Ok(self.draft_of(id, None, tenants, &[]).await?.zip(post))
+    }
+
     /// What the agent has, or may have, sent in that time, with each draft's post. Newest first.
     pub async fn sent_by(
         &self,

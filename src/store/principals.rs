@@ -69,6 +69,8 @@ pub struct Person {
     /// The tenants in which this person is a reviewer or an admin.
     pub reviews_for: Vec<String>,
     pub admin_of: Vec<String>,
+    /// Those in which they have the role compliance.
+    pub oversees: Vec<String>,
     /// The destinations whose drafts they may decide.
     pub decides: Vec<String>,
     /// The destinations that name other reviewers, outside the tenants in which they are an admin.
@@ -145,12 +147,13 @@ impl Store {
                 has_rejections,
             }));
         }
-        let (name, reviews_for, admin_of, decides, hidden) = sqlx::query_as(
-            "SELECT u.name, reviews_for, admin_of, decides, ARRAY(
+        let (name, reviews_for, admin_of, oversees, decides, hidden) = sqlx::query_as(
+            "SELECT u.name, reviews_for, admin_of, oversees, decides, ARRAY(
                 SELECT name FROM destinations WHERE tenant = ANY(reviews_for) AND tenant <> ALL(admin_of) AND name <> ALL(decides))
              FROM users u, LATERAL (SELECT
                 ARRAY(SELECT DISTINCT tenant FROM user_roles WHERE user_id = u.id AND role <> 'compliance') AS reviews_for,
                 ARRAY(SELECT tenant FROM user_roles WHERE user_id = u.id AND role = 'admin') AS admin_of,
+                ARRAY(SELECT tenant FROM user_roles WHERE user_id = u.id AND role = 'compliance') AS oversees,
                 ARRAY(SELECT destination FROM deciders WHERE user_id = u.id) AS decides) rights
              WHERE u.id = $1",
         )
@@ -164,6 +167,7 @@ impl Store {
             strength,
             reviews_for,
             admin_of,
+            oversees,
             decides,
             hidden,
         }))

@@ -45,7 +45,7 @@ macro_rules! sifted {
     ($which:literal, $order:literal) => {
         concat!(
             select_drafts!(
-                ", (SELECT sealed_action FROM revisions WHERE draft_id = d.id AND revision = d.revision AND tier IS NOT NULL)",
+                ", (SELECT sealed_action FROM revisions WHERE draft_id = d.id AND revision = d.revision AND tier IS NOT NULL AND erasure IS NULL)",
                 "WHERE d.tenant = ANY($1) AND destination <> ALL($2) AND ($5::text IS NULL OR destination = $5)
                  AND ($6::text IS NULL OR a.name = $6) AND ($7::reason IS NULL OR $7 = ANY(reasons))
                  AND ($8::state IS NULL OR state = $8) AND "

@@ -25,14 +25,14 @@ pub(super) async fn earlier_requests(
 ) -> Result<Earlier> {
     let rows: Vec<(RequestKey, [u8; 32], DraftId)> = sqlx::query_as(
         "SELECT key_hash, request_hash, draft_id FROM requests r
-         WHERE key_hash = ANY($1) AND (key_hash <> request_hash OR (
-            SELECT d.state <= 'held'
+         WHERE key_hash = ANY($1) AND (
+            SELECT key_hash <> request_hash OR d.state <= 'held'
                 OR d.state NOT IN ('failed', 'cancelled', 'retracted')
                AND (d.state NOT IN ('blocked', 'shadowed') OR d.post IS NULL AND d.generation = (SELECT generation FROM installation))
                AND (r.unanswered_at > now() - interval '1 hour'
                  OR d.created_at > now() - CASE WHEN d.finished_at IS NULL THEN interval '1 hour' ELSE interval '30 seconds' END
                 AND NOT EXISTS (SELECT FROM drafts later WHERE later.id > d.id AND later.agent_id = d.agent_id AND later.lane = d.lane))
-            FROM drafts d WHERE d.id = r.draft_id))",
+            FROM drafts d WHERE d.id = r.draft_id)",
     )
     .bind(keys)
     .fetch_all(connection)

@@ -34,7 +34,7 @@ impl Store {
                     edited = coalesce($12, edited), dismissed = false, notices = CASE WHEN $3 = 'held' AND $12 IS NOT false THEN least(notices, 1) ELSE 0 END,
                     sealed_checkpoint = CASE WHEN $3 = 'expired' THEN sealed_checkpoint END,
                     due_at = greatest($7, now()), deadline = $8, expires_at = least($8, now() + $9)
-                WHERE id = $1 AND revision = $2 AND state = $3
+                WHERE id = $1 AND revision = $2 AND state = $3 AND erasure IS NULL
                   AND NOT EXISTS (SELECT FROM tokens WHERE id IN (d.token_id, $11) AND revoked_at IS NOT NULL)
                 RETURNING id, revision)
              INSERT INTO revisions (draft_id, revision, sealed_action, sealed_files) SELECT id, revision, $10, $4 FROM revised",

@@ -120,7 +120,7 @@ pub(super) async fn cancel_revoked(executor: impl PgExecutor<'_>) -> Result<u64>
                 WHEN token_id IS NOT NULL THEN (SELECT revoked_at IS NOT NULL FROM tokens WHERE id = token_id)
                 ELSE EXISTS (
                     SELECT FROM events WHERE draft_id = d.id AND kind = 'draft.received' AND actor_id IS NOT NULL AND NOT EXISTS (
-                        SELECT FROM user_roles WHERE user_id = actor_id AND tenant = d.tenant AND role <> 'compliance')) END
+                        SELECT FROM user_roles WHERE user_id = actor_id AND tenant = d.tenant AND (role <> 'compliance' OR d.erasure IS NOT NULL))) END
             RETURNING id, tenant, chain, action_hash)
          INSERT INTO events (tenant, kind, chain, draft_id, action_hash, detail)
          SELECT tenant, 'draft.cancelled', chain, id, action_hash, jsonb_build_object('code', 'revoked') FROM cancelled",

@@ -244,7 +244,8 @@ impl Store {
                 SELECT * FROM unnest($1::uuid[], $2::int[], $3::state[], $4::text[], $5::bytea[], $6::interval[], $7::interval[], $8::bytea[])
                 AS ending (id, number, state, trouble_code, report, draft_delay, lane_delay, made_post)),
              moved AS (
-                UPDATE drafts d SET state = e.state, dismissed = false, due_at = coalesce(now() + draft_delay, due_at), post = coalesce(post, made_post),
+                UPDATE drafts d SET state = e.state, dismissed = false, erasure = CASE WHEN erasure IS NOT NULL THEN 'due'::erasure END,
+                    due_at = coalesce(now() + draft_delay, due_at), post = coalesce(post, made_post),
                     check_at = CASE e.state WHEN 'unknown' THEN now() END,
                     finished_at = CASE WHEN e.state >= 'verified' THEN now() END
                 FROM ending e

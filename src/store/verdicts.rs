@@ -84,6 +84,7 @@ pub(super) struct SealedJudgement {
     pub approvals_needed: i16,
     pub findings: Option<Vec<u8>>,
     pub categories: Option<Value>,
+    pub index: Option<Vec<u8>>,
 }
 
 impl Store {
@@ -97,6 +98,7 @@ impl Store {
             action_hash: judgement.action_hash,
             approvals_needed: judgement.approvals_needed,
             findings: findings.map(|findings| self.seal_findings(draft, findings)),
+            index: self.seal_index(draft, &judgement.index),
             categories: findings.map(|findings| json!(policy::categories(findings))),
         }
     }
@@ -129,7 +131,9 @@ impl Store {
         }
         let rows = sqlx::query_as(concat!(
             "SELECT page.*, sealed_action, sealed_findings FROM (",
-            select_stored!("WHERE d.id > $1 AND tier IS NOT NULL ORDER BY d.id LIMIT 100"),
+            select_stored!(
+                "WHERE d.id > $1 AND tier IS NOT NULL AND erasure IS NULL ORDER BY d.id LIMIT 100"
+            ),
             ") page JOIN revisions r ON draft_id = id AND r.revision = page.revision ORDER BY id"
         ));
         let open = |Row {
@@ -206,7 +210,7 @@ impl Store {
                     finished_at = CASE $4 WHEN 'blocked' THEN now() END
                 WHERE id = $1 AND state = $2 AND generation = $3 AND revision = $14 RETURNING id, tenant, chain),
              revised AS (
-                UPDATE revisions SET sealed_findings = $11, categories = $12, sealed_action = coalesce($13, sealed_action),
+                UPDATE revisions SET sealed_findings = $11, categories = $12, sealed_index = $19, sealed_action = coalesce($13, sealed_action),
                     sealed_files = CASE WHEN $4 <> 'blocked' THEN sealed_files END
                 FROM judged WHERE draft_id = id AND revision = $14),
              voided AS (
@@ -233,7 +237,7 @@ impl Store {
         .bind(sealed.approvals_needed)
         .bind(judgement.shadow)
         .bind(&judgement.implied)
-        .bind(post);
+        .bind(post).bind(sealed.index);
         // A decision checks the hash under the row's lock. This statement must see each one that came first.
         let mut transaction = self.pool.begin().await?;
         sqlx::query("SELECT FROM drafts WHERE id = $1 FOR NO KEY UPDATE")

@@ -16,7 +16,10 @@ const ASSETS: [(&str, &str, &str); 5] = [
     (
         "style.css",
         "text/css; charset=utf-8",
-        include_str!("assets/style.css"),
+        concat!(
+            include_str!("assets/style.css"),
+            include_str!("assets/report.css")
+        ),
     ),
     (
         "preview.css",
@@ -38,6 +41,10 @@ static VERSION: LazyLock<String> = LazyLock::new(|| {
 /// It changes with the file, so browsers can keep that for good.
 pub fn url(name: &str) -> String {
     format!("/assets/{name}?{}", *VERSION)
+}
+
+pub fn page_styles() -> String {
+    ASSETS[..2].iter().map(|(.., text)| *text).collect()
 }
 
 pub fn routes() -> Routes {

@@ -132,6 +132,19 @@ impl Failure {
                 "A name takes up to 100 characters, and no colon.",
                 "Ein Name hat bis zu 100 Zeichen und keinen Doppelpunkt.",
             ),
+            "no_subject" => (
+                "Enter up to ten names, e-mail addresses, phone numbers or IBANs.",
+                "Bitte geben Sie bis zu zehn Namen, E-Mail-Adressen, Telefonnummern oder IBANs ein.",
+            ),
+            "too_many" => (
+                "That is too many drafts. Choose a shorter period.",
+                "Das sind zu viele Entwürfe. Bitte wählen Sie einen kürzeren Zeitraum.",
+            ),
+            "empty_period" => (
+                "The period ends before it begins.",
+                "Der Zeitraum endet, bevor er beginnt.",
+            ),
+            "no_reason" => ("Give a reason.", "Bitte nennen Sie einen Grund."),
             "name_taken" => ("This name is taken.", "Dieser Name ist schon vergeben."),
             "invalid_email" => (
                 "That is not an e-mail address.",
@@ -192,6 +205,11 @@ impl From<Error> for Failure {
             Error::AdminsOnly => {
                 Self::new(403, "Only admins can do this.", "Das können nur Admins.")
             }
+            Error::ComplianceOnly => Self::new(
+                403,
+                "This takes the role compliance.",
+                "Dafür braucht es die Rolle Datenschutz.",
+            ),
             Error::SharedAccount => Self::new(
                 403,
                 "This person also has a role in a tenant that you do not administer.",

@@ -3,9 +3,9 @@
 use axum::response::{IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
 
-use super::assets;
 use super::parts::icon;
 use super::session::Session;
+use super::{assets, compliance};
 use crate::config::Language;
 use crate::store::Counts;
 
@@ -37,6 +37,12 @@ impl Session {
                 in_trouble,
             ),
             (reviews, "/drafts", language.pick("All", "Alle"), 0),
+            (
+                !person.oversees.is_empty(),
+                compliance::PATH,
+                language.pick("Compliance", "Datenschutz"),
+                0,
+            ),
             (
                 !person.admin_of.is_empty(),
                 "/admin",

@@ -5,6 +5,7 @@
 mod account;
 mod admin;
 mod assets;
+mod compliance;
 mod draft;
 mod failure;
 mod layout;
@@ -26,6 +27,7 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 
 use crate::operations::Gateway;
+pub use compliance::printable;
 use failure::Failure;
 
 type Routes = Router<Arc<Gateway>>;
@@ -38,6 +40,7 @@ pub fn router(gateway: &Arc<Gateway>) -> Routes {
     queue::routes()
         .merge(draft::routes())
         .merge(admin::routes())
+        .merge(compliance::routes())
         .merge(account::routes())
         .merge(assets::routes())
         .fallback(async || Failure::NOT_FOUND)

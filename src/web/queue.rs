@@ -11,7 +11,7 @@ use super::draft::summary::{self, headline};
 use super::parts::{badge, empty, icon, options};
 use super::session::{Posted, Session};
 use super::view::View;
-use super::{Answer, Routes};
+use super::{Answer, Routes, compliance};
 use crate::draft::spelling::Words;
 use crate::draft::{State, Tier};
 use crate::operations::{QueuePage, Warnings};
@@ -65,6 +65,9 @@ async fn show(session: Session, listing: Listing, view: View) -> Answer {
         language,
         ..
     } = &session;
+    if listing == Listing::Waiting && person.reviews_for.is_empty() && !person.oversees.is_empty() {
+        return Ok(Redirect::to(compliance::PATH).into_response());
+    }
     let typed: String = gateway
         .store
         .open_for(person.id, &view.search)

@@ -1,7 +1,7 @@
 //! What a finding is, and what a reviewer should ask about it.
 
 use crate::config::{Audience, Language};
-use crate::policy::{self, SENSITIVE};
+use crate::policy::{self, Reason, SENSITIVE};
 use crate::scan::{Class, Finding, Level};
 
 impl Language {
@@ -44,6 +44,36 @@ impl Language {
             _ => return None,
         };
         Some(self.pick(english, german))
+    }
+
+    /// As the data-flow log counts them.
+    pub fn category(self, category: &str) -> String {
+        if let Some(kind) = category.strip_prefix("redacted_") {
+            return format!(
+                "{} ({})",
+                self.category(kind),
+                self.pick("redacted", "geschwärzt")
+            );
+        } else if let Some((article, kind)) = category
+            .strip_prefix("art")
+            .and_then(|rest| rest.split_once('_'))
+        {
+            return format!("{} (Art. {article})", self.category(kind));
+        }
+        let reason = match category {
+            "personal" => Reason::PersonalData,
+            "secret" => Reason::Secret,
+            "financial" => Reason::FinancialCommitment,
+            "statement" => Reason::BrandStatement,
+            "code" => Reason::RiskyCode,
+            "env_fragment" => Reason::EnvFragment,
+            "block_listed" => Reason::BlockListed,
+            "link" => Reason::UnlistedLink,
+            "mass_mention" => Reason::MassMention,
+            "allowed_value" => return self.pick("Allowed value", "Zugelassener Wert").to_owned(),
+            kind => return self.kind(kind).unwrap_or(kind).to_owned(),
+        };
+        self.reason(reason).0.to_owned()
     }
 
     pub fn advice(self, finding: &Finding) -> &'static str {

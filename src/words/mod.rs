@@ -3,11 +3,13 @@
 mod findings;
 mod reasons;
 
+use std::time::Duration;
+
 use chrono::{DateTime, TimeDelta, Utc};
 use chrono_tz::Tz;
 
 use crate::config::{Audience, Language, Operation, Role};
-use crate::draft::State;
+use crate::draft::{State, Verdict};
 use crate::store::{Selection, Switch};
 
 impl Language {
@@ -105,6 +107,15 @@ impl Language {
             "approved" => self.pick("Approved", "Freigegeben"),
             "revised" => self.pick("Revised", "Überarbeitet"),
             "scheduled" => self.pick("Time changed", "Zeitpunkt geändert"),
+            "erased" => self.pick("Content erased", "Inhalt gelöscht"),
+            "erasure_deferred" => self.pick(
+                "To be erased once it is settled",
+                "Wird nach der Klärung gelöscht",
+            ),
+            "erasure_prevented" => self.pick(
+                "Not erased, under a legal hold",
+                "Nicht gelöscht wegen einer Löschsperre",
+            ),
             "dismissed" => self.pick("Dealt with", "Erledigt"),
             "reopened" => self.pick("Reopened", "Wieder geöffnet"),
             "approval_withdrawn" => self.pick("Approval withdrawn", "Freigabe entzogen"),
@@ -167,6 +178,40 @@ impl Language {
             minutes @ ..120 => format!("{minutes} {}", self.pick("min", "Min.")),
             minutes @ ..2880 => format!("{} {}", minutes / 60, self.pick("h", "Std.")),
             minutes => format!("{} {}", (minutes + 720) / 1440, self.pick("days", "Tage")),
+        }
+    }
+
+    /// In the largest unit that it is a whole number of.
+    pub fn period(self, period: Duration) -> String {
+        let units = [
+            (
+                365 * 86_400,
+                self.pick(("year", "years"), ("Jahr", "Jahre")),
+            ),
+            (86_400, self.pick(("day", "days"), ("Tag", "Tage"))),
+            (3600, self.pick(("hour", "hours"), ("Stunde", "Stunden"))),
+        ];
+        let whole = units
+            .into_iter()
+            .find(|(seconds, _)| period.as_secs().is_multiple_of(*seconds));
+        let (seconds, (one, many)) =
+            whole.unwrap_or((1, self.pick(("second", "seconds"), ("Sekunde", "Sekunden"))));
+        format!(
+            "{} {}",
+            period.as_secs() / seconds,
+            if period.as_secs() == seconds {
+                one
+            } else {
+                many
+            }
+        )
+    }
+
+    pub fn verdict(self, verdict: Verdict) -> &'static str {
+        match verdict {
+            Verdict::Allow => self.pick("allowed", "erlaubt"),
+            Verdict::Review => self.pick("for review", "prüfpflichtig"),
+            Verdict::Block => self.pick("blocked", "blockiert"),
         }
     }
 

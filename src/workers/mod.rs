@@ -9,6 +9,7 @@ mod inbox;
 mod notices;
 mod policy;
 mod reconciliation;
+mod records;
 mod turns;
 mod upkeep;
 
@@ -26,10 +27,12 @@ const POLL: Duration = Duration::from_millis(250);
 /// The tasks end when the gateway is retired, once their sends in flight have.
 pub fn spawn(gateway: &Arc<Gateway>, tasks: &TaskTracker) {
     tasks.spawn(upkeep::follow_rules(Arc::clone(gateway)));
+    tasks.spawn(records::seal(Arc::clone(gateway)));
     let Some(policy) = gateway.engine.as_ref().map(|(_, policy)| *policy) else {
         return;
     };
     tasks.spawn(upkeep::run(Arc::clone(gateway), policy));
+    tasks.spawn(records::run(Arc::clone(gateway), policy));
     if gateway.parts.policy {
         tasks.spawn(inbox::run(Arc::clone(gateway)));
         tasks.spawn(policy::run(Arc::clone(gateway)));

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Map, Value, json};
 
 use super::split;
-use crate::destinations::overlaid;
+use crate::destinations::{disclosure, overlaid};
 use crate::draft::Invalid;
 use crate::draft::fields::{self, Field, Shape, is_filled};
 
@@ -148,6 +148,22 @@ pub fn merged(live: &Value, changes: &Value) -> Value {
         kept["blocks"] = json!([]);
     }
     overlaid(&kept, changes)
+}
+
+pub fn disclose(content: &mut Value, line: &str) {
+    const BLOCK_ID: &str = "pubgate_disclosure";
+    if is_filled(&content["markdown_text"]) {
+        disclosure::append(&mut content["markdown_text"], line);
+    } else if let Some(blocks) = content
+        .get_mut("blocks")
+        .and_then(Value::as_array_mut)
+        .filter(|blocks| !blocks.is_empty())
+    {
+        blocks.retain(|block| block["block_id"] != BLOCK_ID);
+        blocks.push(json!({"type": "context", "block_id": BLOCK_ID, "elements": [{"type": "plain_text", "text": line}]}));
+    } else {
+        disclosure::append(&mut content["text"], &htmlize::escape_text(line));
+    }
 }
 
 /// Slack drops metadata with any other event type, and the marker with it.

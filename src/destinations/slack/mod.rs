@@ -128,6 +128,10 @@ impl Kind for Settings {
         files::check(content, is_update).map(|()| false)
     }
 
+    fn disclose(&self, content: &mut Value, line: &str) {
+        message::disclose(content, line);
+    }
+
     fn preview(&self, content: &Value) -> Preview {
         preview::of(content)
     }

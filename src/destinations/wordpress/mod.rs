@@ -22,7 +22,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::http::{self, Address};
-use super::{Adapter, Changes, Kind, Place, Preview, Rendered, Surroundings, overlaid};
+use super::{Adapter, Changes, Kind, Place, Preview, Rendered, Surroundings, disclosure, overlaid};
 use crate::config::{Credential, DestinationConfig};
 use crate::draft::{File, Invalid};
 use schema::Schema;
@@ -124,6 +124,14 @@ impl Kind for Site {
                 "An upload takes exactly one file, and a term none.",
             )),
             _ => Ok(()),
+        }
+    }
+
+    fn disclose(&self, content: &mut Value, line: &str) {
+        if content["markdown"].is_string() {
+            disclosure::append(&mut content["markdown"], &disclosure::paragraph(line));
+        } else if schema::is_post(content) {
+            disclosure::append(&mut content["content"], &disclosure::paragraph(line));
         }
     }
 

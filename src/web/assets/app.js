@@ -102,14 +102,22 @@ function applyFiltersAtOnce() {
   }
 }
 
-function offerCopying() {
-  for (const button of navigator.clipboard ? all("[data-copy]") : []) {
+function offerOnClick(selector, act) {
+  for (const button of all(selector)) {
     button.hidden = false;
-    button.addEventListener("click", async () => {
-      await navigator.clipboard.writeText(button.dataset.copy);
-      button.textContent = "✓";
-    });
+    button.addEventListener("click", () => act(button));
   }
+}
+
+function chooseAllOrNone(button) {
+  const boxes = [...button.closest("section").querySelectorAll("[type=checkbox]")];
+  const isAnyOpen = boxes.some((box) => !box.checked);
+  boxes.forEach((box) => (box.checked = isAnyOpen));
+}
+
+async function copy(button) {
+  await navigator.clipboard.writeText(button.dataset.copy);
+  button.textContent = "✓";
 }
 
 keepListCurrent();
@@ -117,5 +125,7 @@ watchDraft();
 outlastDoubleClick();
 fitPreview();
 applyFiltersAtOnce();
-offerCopying();
+if (navigator.clipboard) offerOnClick("[data-copy]", copy);
+offerOnClick("[data-print]", () => print());
+offerOnClick("[data-choose]", chooseAllOrNone);
 useShortcuts();

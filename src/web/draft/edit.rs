@@ -8,9 +8,10 @@ use maud::{Markup, html};
 use serde_json::Value;
 
 use super::act::{Typed, refuse};
-use super::source::{field_name, leaves};
+use super::source::field_name;
 use super::{Page, summary};
 use crate::draft::DraftId;
+use crate::draft::fields::leaves;
 use crate::operations::Error;
 use crate::operations::edit::Seen;
 use crate::web::parts::icon;

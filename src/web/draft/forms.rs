@@ -58,12 +58,12 @@ pub(super) async fn for_draft(page: &Page<'_>, typed: &Typed) -> Result<Markup, 
                 },
                 cancel,
             )),
-            State::Expired if page.decides() => (card(
+            State::Expired if page.decides() && !draft.is_erased() => (card(
                 language.pick("Its time ran out", "Die Frist ist abgelaufen"),
                 language.pick("If you reopen it, it is checked afresh, and sent if nothing calls for a review.", "Wenn Sie ihn wieder öffnen, wird er neu bewertet und gesendet, falls nichts eine Prüfung verlangt."),
                 html! { (button("reopen", language.pick("Reopen", "Wieder öffnen"))) (dismiss(language.pick("Set aside", "Ablegen"))) },
             )),
-            State::Failed if page.decides() => (card(
+            State::Failed if page.decides() && !draft.is_erased() => (card(
                 language.pick("Nothing was published", "Es wurde nichts veröffentlicht"),
                 language.pick("Once the cause is mended, it can be tried again. The agent may have sent a new draft by now.", "Ist die Ursache behoben, lässt sich der Versand wiederholen. Der Agent hat vielleicht schon einen neuen Entwurf geschickt."),
                 html! { (button("reopen", language.pick("Try again", "Erneut versuchen"))) (dismiss(language.pick("Set aside", "Ablegen"))) },

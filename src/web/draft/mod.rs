@@ -24,7 +24,7 @@ use super::{Answer, Routes, queue};
 use crate::config::Operation;
 use crate::draft::{Change, DraftId, State, Wish};
 use crate::operations::Dossier;
-use crate::store::{Draft, Listing};
+use crate::store::{Draft, Erasure, Listing};
 pub use act::{Typed, go_on, refuse};
 use text::Highlighter;
 
@@ -191,6 +191,12 @@ fn reading(page: &Page<'_>) -> Markup {
     let needs_source = preview.is_garbled || unseen.len() > preview::MOST_UNSEEN;
     let source = source::render(language, action.subject(), marks);
     html! {
+        @if draft.is_erased() {
+            p #erased.notice.calm { (match draft.erasure {
+                Some(Erasure::Retention) => language.pick("Its content has been purged, since its retention period is over.", "Der Inhalt wurde nach Ablauf der Aufbewahrungsfrist gelöscht."),
+                _ => language.pick("Its content has been erased on a person’s request.", "Der Inhalt wurde auf Antrag einer Person gelöscht."),
+            }) }
+        }
         @if !draft.reasons.is_empty() {
             dl.reasons {
                 @for reason in summary::reasons(draft) {

@@ -10,25 +10,6 @@ use crate::config::Language;
 use crate::draft::fields::pointer_to;
 use crate::scan::{FieldFinding, Finding};
 
-/// Each value that has none inside it, by its JSON Pointer.
-pub fn leaves(content: &Value) -> Vec<(String, &Value)> {
-    fn collect<'a>(value: &'a Value, pointer: String, found: &mut Vec<(String, &'a Value)>) {
-        match value {
-            Value::Object(members) if !members.is_empty() => members
-                .iter()
-                .for_each(|(key, member)| collect(member, pointer_to(&pointer, key), found)),
-            Value::Array(items) if !items.is_empty() => items
-                .iter()
-                .enumerate()
-                .for_each(|(index, item)| collect(item, format!("{pointer}/{index}"), found)),
-            leaf => found.push((pointer, leaf)),
-        }
-    }
-    let mut found = Vec::new();
-    collect(content, String::new(), &mut found);
-    found
-}
-
 /// A JSON Pointer as people would say it.
 pub fn field_name(language: Language, pointer: &str) -> String {
     let step = |step: &str| {

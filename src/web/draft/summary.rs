@@ -3,10 +3,10 @@
 use maud::{Markup, html};
 use serde_json::Value;
 
-use super::source::leaves;
 use super::text::INVISIBLE;
 use crate::config::{DEFAULT_TENANT, Language};
 use crate::destinations::preview::{Piece, Preview};
+use crate::draft::fields::leaves;
 use crate::draft::{DraftId, State};
 use crate::policy::Reason;
 use crate::store::Draft;
