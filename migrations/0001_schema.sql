@@ -102,7 +102,7 @@ CREATE TABLE users (
     email_hash bytea,
     wants_mail boolean NOT NULL DEFAULT true,
     -- Of their mail: the one in which they last signed in.
-    language language NOT NULL DEFAULT 'en',
+    language language,
     -- A keyed hash of the identity provider's issuer and subject.
     oidc_identity bytea CONSTRAINT identity_is_unique UNIQUE,
     -- An admin has revoked their last role, so no group gives them any.

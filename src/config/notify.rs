@@ -17,7 +17,7 @@ pub struct Notify {
     pub reviewers: Option<Credential>,
     /// Gets only the reminders.
     pub deputies: Option<Credential>,
-    /// Of what the reviewers' and deputies' webhooks are told.
+    /// Of the reviewers' and deputies' webhooks, and of mail to people who have never signed in.
     pub language: Option<Language>,
     pub allow_http: bool,
     every: Option<Span>,

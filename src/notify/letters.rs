@@ -66,8 +66,8 @@ impl Letter {
         })
     }
 
-    pub fn with_password_link(person: &Profile, link: &str) -> Self {
-        let (language, name) = (person.language, &person.name);
+    pub fn with_password_link(person: &Profile, language: Language, link: &str) -> Self {
+        let name = &person.name;
         let (subject, text) = match person.has_password {
             false => language.pick(
                 ("Your invitation", "You have been invited to pubgate. Choose your password within seven days."),

@@ -1,16 +1,18 @@
 //! What a reviewer changes before approving. Each change is a revision: scanned again, under a new hash.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
+use regex::Regex;
 use serde_json::Value;
 
 use super::control::Admin;
 use super::{Error, Gateway};
 use crate::draft::{Action, DraftId, Invalid, State, Submission};
 use crate::policy::{AllowedName, Reason, SENSITIVE, text_of};
-use crate::scan::{Class, FieldFinding, redact_json};
+use crate::scan::{Class, FieldFinding, Finding, redact_json};
 use crate::store::{Draft, Person, Principal};
 
 /// Past this, a finding is a passage, or stands for a whole field in which it could not be placed.
@@ -42,9 +44,7 @@ impl Gateway {
         let mut content = action.content.clone();
         for (pointer, typed) in texts {
             match content.pointer_mut(pointer) {
-                // A browser sends its own line ends, also for a field that nobody has touched.
-                Some(Value::String(text))
-                    if *typed == text.replace("\r\n", "\n").replace('\r', "\n") => {}
+                Some(Value::String(text)) if is_untouched(text, typed) => {}
                 Some(Value::String(text)) => text.clone_from(typed),
                 _ => {
                     return Err(Invalid::new("invalid_value", "The draft has no such text.").into());
@@ -69,7 +69,7 @@ impl Gateway {
             .into_iter()
             .filter(|found| value(found).as_ref() == Some(&chosen))
             .collect();
-        self.replace_content(seen, &action, redact_json(&action.content, &same).0)
+        self.replace_content(seen, &action, blacked_out(&action.content, &same))
             .await
     }
 
@@ -84,6 +84,9 @@ impl Gateway {
         }
         self.revise_as_seen(seen, |action| match action.publish_at == publish_at {
             true => Err(unchanged()),
+            false if action.expires_at.is_some_and(|end| Some(end) <= publish_at) => Err(
+                Invalid::new("after_expiry", "The draft expires before that time."),
+            ),
             false => Ok(Action {
                 publish_at,
                 ..action
@@ -132,6 +135,34 @@ impl Gateway {
         } else {
             Err(Error::NotWaiting(draft.state))
         }
+    }
+
+    /// Those of `texts` that differ from what they were in `revision`.
+    pub async fn changed_texts(
+        &self,
+        person: &Person,
+        id: DraftId,
+        revision: i32,
+        mut texts: Vec<(String, String)>,
+    ) -> Result<Vec<(String, String)>, Error> {
+        if (1..=self.draft_to_decide(person, id).await?.revision).contains(&revision) {
+            let before = self.store.revision(id, revision).await?.content;
+            texts.retain(|(pointer, typed)| {
+                !before
+                    .pointer(pointer)
+                    .and_then(Value::as_str)
+                    .is_some_and(|text| is_untouched(text, typed))
+            });
+        }
+        Ok(texts)
+    }
+
+    /// Takes all of the person's expired drafts off the list of problems, and counts them.
+    pub async fn dismiss_expired(&self, person: &Person) -> Result<u64, Error> {
+        Ok(self
+            .store
+            .dismiss(Some(person.into()), &self.store.expired(person).await?)
+            .await?)
     }
 
     async fn as_seen(&self, seen: Seen<'_>) -> Result<(Draft, Action), Error> {
@@ -220,6 +251,44 @@ impl Gateway {
             .await?
             .draft)
     }
+}
+
+/// Readers will see it, so it is a bar and no marker. Tags inside a value stay, since others outside it go with them.
+fn blacked_out(content: &Value, findings: &[FieldFinding]) -> Value {
+    static OUTSIDE_TAGS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(</?[a-z][a-z0-9]*>)|[^<]+|<").expect("a valid pattern"));
+    let mut stretches = Vec::new();
+    for found in findings {
+        let (value, from) = (text_of(content, found), found.finding.start);
+        let texts = OUTSIDE_TAGS
+            .captures_iter(&value)
+            .filter(|piece| piece.get(1).is_none())
+            .map(|piece| piece.get_match().range());
+        stretches.extend(texts.map(|span| FieldFinding {
+            finding: Finding {
+                start: from + span.start,
+                end: from + span.end,
+                ..found.finding.clone()
+            },
+            ..found.clone()
+        }));
+    }
+    let (mut content, moved) = redact_json(content, &stretches);
+    for (field, kind) in moved
+        .iter()
+        .map(|found| (&found.field, &found.finding.kind))
+        .collect::<BTreeSet<_>>()
+    {
+        if let Some(Value::String(text)) = content.pointer_mut(field) {
+            *text = text.replace(&format!("[REDACTED:{}]", kind), "█████");
+        }
+    }
+    content
+}
+
+/// A browser sends its own line ends, also for a field that nobody has touched.
+fn is_untouched(text: &str, typed: &str) -> bool {
+    typed == text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn unchanged() -> Invalid {

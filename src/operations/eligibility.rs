@@ -258,14 +258,9 @@ pub(super) fn is_stopped(
     destination: &str,
     operation: Operation,
 ) -> bool {
-    switches.iter().any(|Switch { selection, .. }| {
-        [
-            (&selection.tenant, &*agent.tenant),
-            (&selection.agent, &agent.name),
-            (&selection.destination, destination),
-            (&selection.operation, &operation.to_string()),
-        ]
-        .iter()
-        .all(|(chosen, name)| chosen.is_empty() || chosen == name)
+    switches.iter().any(|switch| {
+        switch
+            .selection
+            .covers(&agent.tenant, &agent.name, destination, operation)
     })
 }

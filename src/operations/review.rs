@@ -21,7 +21,13 @@ pub struct Dossier {
 }
 
 impl Gateway {
-    pub async fn dossier(&self, person: &Person, id: DraftId) -> Result<Dossier, Error> {
+    /// `seen` is a revision to compare with, if not the one before.
+    pub async fn dossier(
+        &self,
+        person: &Person,
+        id: DraftId,
+        seen: Option<i32>,
+    ) -> Result<Dossier, Error> {
         let (draft, action) = self.draft_with_action(person, id).await?;
         self.store
             .record_look(Some(person.into()), &draft.tenant, id, draft.action_hash)
@@ -34,8 +40,17 @@ impl Gateway {
         let earlier = match &rejected {
             // What blocked this revision may stand in the one before it too.
             _ if draft.tier.is_none() || draft.is_erased() || draft.state == State::Blocked => None,
-            _ if draft.revision > 1 => Some(self.store.revision(id, draft.revision - 1).await?),
-            Some(rejected) if !rejected.is_erased() => Some(self.store.action(rejected.id).await?),
+            _ if draft.revision > 1 => {
+                let seen = seen.filter(|seen| (1..draft.revision).contains(seen));
+                Some(
+                    self.store
+                        .revision(id, seen.unwrap_or(draft.revision - 1))
+                        .await?,
+                )
+            }
+            Some(rejected) if !rejected.is_erased() => {
+                Some(self.store.whole_action(rejected.id).await?)
+            }
             _ => None,
         };
         let mut still_needed = Vec::new();

@@ -33,6 +33,9 @@ pub struct Draft {
     pub reasons: Vec<Reason>,
     pub action_hash: Option<ActionHash>,
     pub approvals_needed: i16,
+    /// In a list, how many of two it has.
+    #[sqlx(default)]
+    pub approvals: i64,
     pub shadow: bool,
     pub dismissed: bool,
     pub erasure: Option<Erasure>,
@@ -102,6 +105,7 @@ impl Draft {
             approvals_needed: 0,
             shadow: new.origin.shadow,
             dismissed: false,
+            approvals: 0,
             erasure: None,
             created_at: at,
             expires_at: deadline

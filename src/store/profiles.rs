@@ -15,7 +15,7 @@ pub struct Profile {
     #[sqlx(skip)]
     pub email: Option<String>,
     pub wants_mail: bool,
-    pub language: Language,
+    pub language: Option<Language>,
     pub has_password: bool,
     pub has_totp: bool,
     pub is_from_provider: bool,

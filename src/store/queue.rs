@@ -45,7 +45,8 @@ macro_rules! sifted {
     ($which:literal, $order:literal) => {
         concat!(
             select_drafts!(
-                ", (SELECT sealed_action FROM revisions WHERE draft_id = d.id AND revision = d.revision AND tier IS NOT NULL AND erasure IS NULL)",
+                ", (SELECT sealed_action FROM revisions WHERE draft_id = d.id AND revision = d.revision AND tier IS NOT NULL AND erasure IS NULL),
+                 CASE WHEN approvals_needed > 1 THEN (SELECT count(*) FROM decisions WHERE draft_id = d.id AND stands AND expires_at > now()) ELSE 0 END AS approvals",
                 "WHERE d.tenant = ANY($1) AND destination <> ALL($2) AND ($5::text IS NULL OR destination = $5)
                  AND ($6::text IS NULL OR a.name = $6) AND ($7::reason IS NULL OR $7 = ANY(reasons))
                  AND ($8::state IS NULL OR state = $8) AND "
@@ -136,6 +137,18 @@ impl Store {
             .bind(&person.reviews_for)
             .bind(&person.hidden)
             .fetch_one(&self.pool)
+            .await?)
+    }
+
+    /// Those that the person could set aside.
+    pub async fn expired(&self, person: &Person) -> Result<Vec<DraftId>> {
+        let expired = sqlx::query_scalar(
+            "SELECT id FROM drafts WHERE state = 'expired' AND NOT dismissed AND tenant = ANY($1) AND destination = ANY($2)",
+        );
+        Ok(expired
+            .bind(&person.reviews_for)
+            .bind(&person.decides)
+            .fetch_all(&self.pool)
             .await?)
     }
 

@@ -76,13 +76,16 @@ impl Store {
         Ok(Decided::Recorded)
     }
 
-    /// The body of an earlier revision. The caller has checked who may see it.
+    /// The body of an earlier revision, with its files. The caller has checked who may see it.
     pub async fn revision(&self, id: DraftId, revision: i32) -> Result<Action> {
         let sealed = sqlx::query_scalar(
             "SELECT sealed_action FROM revisions WHERE draft_id = $1 AND revision = $2",
         );
         let sealed: Vec<u8> = sealed.bind(id).bind(revision).fetch_one(&self.pool).await?;
-        self.open(Sealed::Action, id.0, &sealed)
+        let mut action: Action = self.open(Sealed::Action, id.0, &sealed)?;
+        self.load_files_of(id, Some(revision), &mut action.files)
+            .await?;
+        Ok(action)
     }
 
     /// Works until the draft leaves. With `unreviewed`, near copies of it count as those of a rejected draft.

@@ -15,6 +15,7 @@ use sqlx::{Arguments, PgConnection};
 use super::alerts::{self, AlertKind};
 use super::events::NewEvent;
 use super::{Actor, Result, Store};
+use crate::config::Operation;
 use crate::draft::DraftId;
 
 /// Whether selection `s` covers draft `d`. Stopping an agent does not keep a person from taking back what it sent.
@@ -76,6 +77,23 @@ impl Selection {
         ]
         .into_iter()
         .filter(|(_, name)| !name.is_empty())
+    }
+
+    pub fn covers(
+        &self,
+        tenant: &str,
+        agent: &str,
+        destination: &str,
+        operation: Operation,
+    ) -> bool {
+        [
+            (&self.tenant, tenant),
+            (&self.agent, agent),
+            (&self.destination, destination),
+            (&self.operation, &operation.to_string()),
+        ]
+        .iter()
+        .all(|(chosen, name)| chosen.is_empty() || chosen == name)
     }
 
     pub fn covers_all_of(&self, tenant: &str, destination: &str) -> bool {

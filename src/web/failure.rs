@@ -145,6 +145,10 @@ impl Failure {
                 "Der Zeitraum endet, bevor er beginnt.",
             ),
             "no_reason" => ("Give a reason.", "Bitte nennen Sie einen Grund."),
+            "after_expiry" => (
+                "The agent has limited this draft to an earlier time. Choose a sooner one.",
+                "Der Agent hat diesen Entwurf befristet. Bitte wählen Sie einen früheren Zeitpunkt.",
+            ),
             "name_taken" => ("This name is taken.", "Dieser Name ist schon vergeben."),
             "invalid_email" => (
                 "That is not an e-mail address.",

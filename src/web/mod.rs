@@ -33,7 +33,7 @@ use failure::Failure;
 type Routes = Router<Arc<Gateway>>;
 type Answer = Result<Response, Failure>;
 
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; \
                       form-action 'self'; frame-ancestors 'none'; base-uri 'none'";
 
 pub fn router(gateway: &Arc<Gateway>) -> Routes {

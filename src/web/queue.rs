@@ -25,7 +25,7 @@ pub fn routes() -> Routes {
             let show = move |session, Query(view)| show(session, listing, view);
             routes.route(
                 path(listing),
-                get(show).post(async move |posted| narrow(posted, listing)),
+                get(show).post(move |posted| narrow(posted, listing)),
             )
         })
 }
@@ -38,7 +38,10 @@ pub fn path(listing: Listing) -> &'static str {
     }
 }
 
-fn narrow(Posted(session, fields): Posted, listing: Listing) -> Answer {
+async fn narrow(Posted(session, fields): Posted, listing: Listing) -> Answer {
+    if fields.text("step") == "dismiss_expired" {
+        session.gateway.dismiss_expired(&session.person).await?;
+    }
     let [destination, agent, reason, state] =
         ["destination", "agent", "reason", "state"].map(|name| fields.text(name).to_owned());
     let typed: String = fields.text("search").trim().chars().take(200).collect();
@@ -196,9 +199,10 @@ fn warnings(session: &Session, listing: Listing, warnings: &Warnings) -> Markup 
                 }
             }
             @if !too_few.is_empty() {
-                p.hint {
-                    (language.pick("Too few reviewers have an authenticator app to approve a consequential draft, such as a payment, for: ", "Zu wenige Prüfende haben eine Authenticator-App, um Folgenreiches wie eine Zahlung freizugeben, für: ")) (too_few) ". "
-                    a href="/account" { (language.pick("Set up yours", "Eigene einrichten")) }
+                details #too-few.hint {
+                    summary { (language.pick("Too few reviewers have an authenticator app", "Zu wenige Prüfende haben eine Authenticator-App")) }
+                    (language.pick("Two need one to approve a payment or the like. This concerns: ", "Zahlungen und Ähnliches müssen zwei Personen damit freigeben. Betroffen: ")) (too_few) ". "
+                    a href="/account" { (language.pick("Set up the app", "App einrichten")) }
                 }
             }
             @if warnings.single_approver {
@@ -261,6 +265,9 @@ fn list(
     html! {
         @if drafts.is_empty() { (empty(title, text)) } @else {
             ul.card.drafts { @for (draft, headline) in drafts { li { (row(session, listing, view, draft, headline)) } } }
+        }
+        @if listing == Listing::InTrouble && drafts.iter().filter(|(draft, _)| draft.state == State::Expired).count() > 1 {
+            (session.form(&[], html! { p { button #dismiss-expired.small name="step" value="dismiss_expired" { (language.pick("Set all expired drafts aside", "Alle verfallenen ablegen")) } } }))
         }
         div.paging {
             @if view.after.is_some() { a href=(view.at(path(listing), None)) { (icon("back")) (language.pick("First page", "Erste Seite")) } }

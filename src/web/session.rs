@@ -6,13 +6,13 @@ use std::sync::Arc;
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::HeaderMap;
-use axum::http::header::ACCEPT_LANGUAGE;
+use axum::http::header::{ACCEPT_LANGUAGE, CONTENT_LENGTH};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
 use maud::{Markup, html};
 
-use super::Failure;
+use super::{Failure, layout};
 use crate::config::Language;
 use crate::crypto::Token;
 use crate::operations::control::Admin;
@@ -21,6 +21,9 @@ use crate::store::{Person, Principal, Purpose};
 
 pub const SESSION_COOKIE: &str = "pubgate_session";
 pub const LANGUAGE_COOKIE: &str = "pubgate_language";
+
+/// Of a form from someone who is not signed in.
+const MOST_KEPT_BYTES: usize = 1 << 20;
 
 pub struct Session {
     pub gateway: Arc<Gateway>,
@@ -113,18 +116,60 @@ impl FromRequest<Arc<Gateway>> for Posted {
 
     async fn from_request(request: Request, gateway: &Arc<Gateway>) -> Result<Self, Response> {
         let (mut parts, body) = request.into_parts();
-        let session = Session::from_request_parts(&mut parts, gateway).await?;
+        let length: Option<usize> = parts
+            .headers
+            .get(CONTENT_LENGTH)
+            .and_then(|length| length.to_str().ok()?.parse().ok());
+        let session = match Session::from_request_parts(&mut parts, gateway).await {
+            Err(refusal)
+                if length.is_none_or(|length| length > MOST_KEPT_BYTES)
+                    || !refusal.status().is_redirection() =>
+            {
+                return Err(refusal);
+            }
+            session => session,
+        };
+        let (language, path) = (
+            language_of(gateway, &parts.headers),
+            parts.uri.path().to_owned(),
+        );
         let body = Bytes::from_request(Request::from_parts(parts, body), gateway)
             .await
             .map_err(IntoResponse::into_response)?;
         let fields = url::form_urlencoded::parse(&body)
             .map(|(name, value)| (name.into_owned(), value.replace("\r\n", "\n")));
         let fields = Fields(fields.collect());
+        let session = session
+            .map_err(|to_sign_in| kept_text(language, &path, &fields).unwrap_or(to_sign_in))?;
         match fields.parse::<blake3::Hash>("csrf") {
             Ok(given) if given == session.form_token => Ok(Self(session, fields)),
             _ => Err(Failure::STALE_FORM.into_response()),
         }
     }
+}
+
+/// For someone whose session ended while they were writing.
+fn kept_text(language: Language, path: &str, fields: &Fields) -> Option<Response> {
+    let texts: Vec<_> = fields
+        .0
+        .iter()
+        .filter(|(name, text)| (name == "comment" || name.starts_with('/')) && !text.is_empty())
+        .collect();
+    let failure = Failure::new(
+        401,
+        "Your session has ended, so nothing was saved. Copy your text, and sign in again.",
+        "Ihre Sitzung ist abgelaufen, daher wurde nichts gespeichert. Bitte kopieren Sie Ihren Text und melden Sie sich erneut an.",
+    );
+    let title = language.pick("What you typed", "Ihr Text");
+    let content = html! {
+        section #typed.card.medium {
+            h1 { (title) }
+            (failure.notice(language))
+            @for (_, text) in &texts { p { textarea.growing readonly rows="4" aria-label=(title) { "\n" (text) } } }
+            a.button href={ "/sign-in?next=" (path) } target="_blank" { (language.pick("Sign in, in a new tab", "In neuem Tab anmelden")) }
+        }
+    };
+    (!texts.is_empty()).then(|| failure.with_page(layout::bare(language, title, &content)))
 }
 
 impl FromRequestParts<Arc<Gateway>> for Language {

@@ -16,6 +16,8 @@ pub struct View {
     pub search: String,
     /// The last draft of the page before.
     pub after: Option<DraftId>,
+    /// The revision that the person had before them.
+    pub seen: Option<i32>,
     /// The draft that has just been decided.
     pub done: Option<DraftId>,
 }

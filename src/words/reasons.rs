@@ -104,7 +104,7 @@ impl Language {
             ),
             Reason::BrandStatement => self.pick(("Brand statement", "It speaks for the company."), ("Unternehmensaussage", "Der Text spricht für das Unternehmen.")),
             Reason::RiskyCode => self.pick(("Risky code", "It holds code that can do damage."), ("Riskanter Code", "Enthält Code, der Schaden anrichten kann.")),
-            Reason::PublicAudience => self.pick(("Public", "This changes what anyone can read."), ("Öffentlich", "Das ändert, was jeder lesen kann.")),
+            Reason::PublicAudience => self.pick(("Public", "Anyone will be able to see the result."), ("Öffentlich", "Das Ergebnis ist für alle sichtbar.")),
             Reason::HeldEarlier => self.pick(
                 ("Held earlier", "It needed review when it was judged before."),
                 ("Zuvor angehalten", "Bei der vorigen Bewertung war eine Prüfung nötig."),

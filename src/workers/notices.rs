@@ -106,12 +106,16 @@ async fn tell(
         ));
     };
     let person = store.profile(user).await?;
+    let language = person
+        .language
+        .or(config.notify.language)
+        .unwrap_or_default();
     let letter = match notice.kind {
-        NoticeKind::Waiting | NoticeKind::Reminder => about_backlog(person.language).await?,
+        NoticeKind::Waiting | NoticeKind::Reminder => about_backlog(language).await?,
         NoticeKind::Password if person.roles.is_empty() => None,
         NoticeKind::Password => {
             let link = password_url(&public_url, &password_token(store, None, &person).await?);
-            Some(Letter::with_password_link(&person, &link))
+            Some(Letter::with_password_link(&person, language, &link))
         }
     };
     Ok(match person.email.zip(letter) {

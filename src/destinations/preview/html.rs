@@ -76,6 +76,7 @@ impl Preview {
             "hr" => return self.pieces.push(Piece::Rule),
             "img" => {
                 let [source, alt] = ["src", "alt"].map(|key| attribute(key).unwrap_or_default());
+                self.is_garbled |= source.starts_with("data:");
                 return self.pieces.push(Piece::Image { source, alt });
             }
             "p" | "li" | "td" | "tr" if open.last().is_some_and(|element| element.name == name) => {

@@ -92,7 +92,7 @@ pub struct Preview {
     pub look: Option<Look>,
     pub pieces: Vec<Piece>,
     pub unseen: Vec<Unseen>,
-    /// Whether its HTML is so broken that only the source shows all of it.
+    /// Whether only the source shows all of it, as when its HTML is broken.
     pub is_garbled: bool,
 }
 
@@ -189,7 +189,11 @@ pub(super) fn items<'a>(
 /// For kinds whose field names are fixed, so that an empty field says nothing.
 pub(super) fn drop_blanks(content: &mut Value) {
     let is_blank = |value: &Value| {
-        value.is_null() || value == "" || value == 0 || value.as_array().is_some_and(Vec::is_empty)
+        value.is_null()
+            || value == ""
+            || value == 0
+            || value == false
+            || value.as_array().is_some_and(Vec::is_empty)
     };
     if let Some(fields) = content.as_object_mut() {
         fields.retain(|_, value| !is_blank(value));

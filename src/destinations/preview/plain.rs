@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Look, Piece, Preview, Style, take};
 
 const ENVELOPE: [&str; 6] = ["from", "to", "cc", "bcc", "reply_to", "subject"];
-const BODIES: [&str; 4] = ["text", "body", "content", "message"];
+const BODIES: [&str; 5] = ["text", "body", "content", "message", "markdown"];
 
 pub fn by_field_names(content: &Value) -> Preview {
     Preview::of(content, |preview, rest| {

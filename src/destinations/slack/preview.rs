@@ -21,6 +21,7 @@ static MRKDWN: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn of(content: &Value) -> Preview {
     Preview::of(content, |preview, rest| {
+        let is_plain = rest["mrkdwn"] == false;
         drop_blanks(rest);
         take(rest, "channel");
         preview.within(Style::Title, |preview| {
@@ -28,7 +29,6 @@ pub fn of(content: &Value) -> Preview {
         });
         // Beside blocks, the text shows only in notifications.
         if rest["blocks"].is_null() {
-            let is_plain = rest["mrkdwn"] == false;
             let text = take(rest, "text").unwrap_or_default();
             preview.within(Style::Lines, |preview| {
                 if is_plain {
@@ -76,7 +76,17 @@ fn element(preview: &mut Preview, block: &mut Value) {
     match kind.as_str() {
         "mrkdwn" => preview.within(Style::Lines, |preview| mrkdwn(preview, &field("text"), 0)),
         "markdown" => markdown(preview, &field("text")),
-        "plain_text" | "raw_text" | "text" => match styled {
+        "plain_text" => {
+            static EMOJI: LazyLock<Regex> =
+                LazyLock::new(|| Regex::new(":([a-z0-9_+-]+):").expect("a valid pattern"));
+            let drawn = |name: &regex::Captures<'_>| {
+                emojis::get_by_shortcode(&name[1])
+                    .map_or(&name[0], |emoji| emoji.as_str())
+                    .to_owned()
+            };
+            preview.text(&EMOJI.replace_all(&field("text"), drawn));
+        }
+        "raw_text" | "text" => match styled {
             Some(style) => preview.within(style, |preview| preview.text(&field("text"))),
             None => preview.text(&field("text")),
         },
@@ -216,7 +226,7 @@ fn mrkdwn(preview: &mut Preview, text: &str, depth: usize) {
 /// What stands between `<` and `>`: a link or a mention, and perhaps other words for it.
 fn reference(preview: &mut Preview, inner: &str) {
     let (target, label) = inner.split_once('|').unwrap_or((inner, inner));
-    if !target.starts_with(['@', '#', '!']) {
+    if target.starts_with("!date") || !target.starts_with(['@', '#', '!']) {
         return preview.link(target, label);
     }
     mention(

@@ -9,7 +9,7 @@ use super::Section;
 use crate::config::Operation;
 use crate::store::{Selection, Switch};
 use crate::web::Failure;
-use crate::web::parts::options;
+use crate::web::parts::{options, with_warning};
 use crate::web::session::{Fields, Session};
 
 const STALE: Duration = Duration::from_hours(1);
@@ -128,8 +128,9 @@ fn stop(session: &Session, switch: &Switch, waiting: i64) -> Markup {
         div.actions {
             button.primary name="step" value="resume" { (language.pick("Resume", "Fortsetzen")) }
             @if waiting > 0 {
-                button name="step" value="cancel_stale" { (language.pick("Cancel those over an hour old", "Ältere als eine Stunde abbrechen")) }
-                button name="step" value="cancel_all" { (language.pick("Cancel all", "Alle abbrechen")) }
+                @let warning = language.pick("They will never be sent, also those that wait for review or are approved.", "Sie werden nie gesendet, auch wenn sie auf Prüfung warten oder freigegeben sind.");
+                (with_warning(language.pick("Cancel those over an hour old", "Ältere als eine Stunde abbrechen"), warning, "cancel_stale"))
+                (with_warning(language.pick("Cancel all", "Alle abbrechen"), warning, "cancel_all"))
             }
         }
     };

@@ -179,7 +179,7 @@ fn reasons(language: Language, Statistics { reasons, .. }: &Statistics) -> Marku
         @if let Some(commonest) = reasons.first() {
             section #reasons.card {
                 h2 { (language.pick("Commonest reasons", "Häufigste Gründe")) }
-                p.muted.lead { (language.pick("Overruled means approved as it was. A reason that nearly always is may call for an exception.", "Überstimmt heißt: unverändert freigegeben. Geschieht das fast immer, lohnt vielleicht eine Ausnahme.")) }
+                p.muted.lead { (language.pick("Overruled is the share of decided drafts that was approved as it was. A reason that nearly always is may call for an exception.", "Überstimmt ist der Anteil der entschiedenen Entwürfe, der unverändert freigegeben wurde. Geschieht das fast immer, lohnt vielleicht eine Ausnahme.")) }
                 ul.bars {
                     @for tally in reasons {
                         @let decided = tally.overruled + tally.edited + tally.rejected;

@@ -2,6 +2,7 @@
 
 const POLL_MS = 3000;
 const DOUBLE_CLICK_MS = 800;
+const FIRST_GLANCE_MS = 1500;
 
 const one = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -43,6 +44,8 @@ function keepListCurrent() {
 function watchDraft() {
   const notice = one("[data-watch]");
   if (!notice) return;
+  // The decision's form carries what has been typed over to the new version.
+  one("#refresh")?.addEventListener("click", ({ target }) => Object.assign(one("#decision"), { action: target.dataset.send }).submit());
   poll(async () => {
     if (!notice.hidden || (await read(notice.dataset.watch)) === notice.dataset.version) return;
     if ("reload" in notice.dataset) location.replace(notice.querySelector("a").href);
@@ -54,7 +57,7 @@ function watchDraft() {
 function outlastDoubleClick() {
   const buttons = one("#done") ? all(".decision button") : [];
   buttons.forEach((button) => (button.disabled = true));
-  setTimeout(() => buttons.forEach((button) => (button.disabled = false)), DOUBLE_CLICK_MS);
+  setTimeout(() => buttons.forEach((button) => (button.disabled = false)), FIRST_GLANCE_MS);
 
   let sentAt = -Infinity;
   addEventListener("submit", (event) => {

@@ -6,6 +6,7 @@ use axum::extract::{Path, Query};
 use axum::response::{IntoResponse, Redirect};
 use axum_extra::extract::CookieJar;
 use chrono::{DateTime, NaiveDateTime, Utc};
+use maud::html;
 
 use super::show;
 use crate::draft::DraftId;
@@ -48,22 +49,54 @@ pub async fn step(
     Posted(session, fields): Posted,
 ) -> Answer {
     let Session {
-        gateway, person, ..
+        gateway,
+        person,
+        language,
+        ..
     } = &session;
     let seen = Seen {
         person,
         draft: id,
         action_hash: fields.text("action_hash"),
     };
-    let typed = Typed::comment(fields.text("comment"));
+    let (view, typed) = (
+        View {
+            seen: fields.parse("revision").ok(),
+            ..view
+        },
+        Typed::comment(fields.text("comment")),
+    );
+    // Whoever has entered a time and approves does not mean "now".
+    let has_new_time = fields.text("publish_at") != fields.text("was_to_publish_at");
+    let sets_time_first =
+        has_new_time && (step == "enter" || step == "decide" && fields.text("approves") == "true");
     let result = match step.as_str() {
-        "decide" => return decide(&session, seen, &view, jar, &fields).await,
+        _ if sets_time_first && fields.text("publish_at").is_empty() => {
+            gateway.schedule(seen, None).await
+        }
+        _ if sets_time_first || step == "schedule" => {
+            match chosen_time(&session, fields.text("publish_at")) {
+                Ok(time) => gateway.schedule(seen, time).await,
+                Err(failure) => return refuse(&session, id, &view, failure, &typed).await,
+            }
+        }
+        "decide" => {
+            return decide(
+                &session,
+                seen,
+                fields.parse("approves")?,
+                &view,
+                jar,
+                &fields,
+            )
+            .await;
+        }
+        "enter" if !fields.text("totp").is_empty() => {
+            return decide(&session, seen, true, &view, jar, &fields).await;
+        }
+        "enter" | "refresh" => return show(&session, id, &view, html! {}, &typed).await,
         "redact" => gateway.redact(seen, fields.parse("finding")?).await,
         "allow" => gateway.allow_name(seen, fields.parse("finding")?).await,
-        "schedule" => match chosen_time(&session, fields.text("publish_at")) {
-            Ok(time) => gateway.schedule(seen, time).await,
-            Err(failure) => return refuse(&session, id, &view, failure, &typed).await,
-        },
         "unschedule" => gateway.schedule(seen, None).await,
         "settle" => {
             gateway
@@ -84,29 +117,36 @@ pub async fn step(
             .map(|submitted| submitted.draft),
         _ => return Err(Failure::NOT_FOUND),
     };
-    let target = match result {
+    let draft = match result {
         Err(error) => return refuse(&session, id, &view, error.into(), &typed).await,
-        Ok(_) if step == "dismiss" => view.at("/trouble", Some(("done", id))),
-        Ok(draft) => {
-            let _ = gateway
-                .wait_for(person.into(), draft.id, Until::SettledOrHeld, RESULT_WAIT)
-                .await;
-            view.at(&format!("/drafts/{}", draft.id), None)
+        Ok(_) if step == "dismiss" => {
+            return Ok(Redirect::to(&view.at("/trouble", Some(("done", id)))).into_response());
         }
+        Ok(draft) => draft,
     };
-    Ok(Redirect::to(&target).into_response())
+    let _ = gateway
+        .wait_for(person.into(), draft.id, Until::SettledOrHeld, RESULT_WAIT)
+        .await;
+    if typed.is_empty() && !sets_time_first {
+        return Ok(Redirect::to(&view.at(&format!("/drafts/{}", draft.id), None)).into_response());
+    }
+    let notice = html! {
+        @if sets_time_first { p #again.notice.warn role="alert" { (language.pick("The time is set. The draft still needs your approval.", "Der Zeitpunkt ist übernommen. Der Entwurf braucht noch Ihre Freigabe.")) } }
+    };
+    show(&session, id, &View { seen: None, ..view }, notice, &typed).await
 }
 
 async fn decide(
     session: &Session,
     seen: Seen<'_>,
+    approves: bool,
     view: &View,
     jar: CookieJar,
     fields: &Fields,
 ) -> Answer {
     let (id, comment) = (seen.draft, fields.text("comment"));
     let choice = Choice {
-        approves: fields.parse("approves")?,
+        approves,
         action_hash: seen.action_hash,
         comment: Some(comment),
         totp: Some(fields.text("totp")),

@@ -6,21 +6,35 @@ use serde_json::{Value, json};
 use super::source::field_name;
 use super::text::revealed;
 use crate::config::Language;
-use crate::draft::Action;
 use crate::draft::difference::{self, Stretch};
+use crate::draft::{Action, File, Nature};
 use crate::web::session::Session;
+
+const MOST_FILE_BYTES: usize = 100_000;
 
 /// All of an action that a revision can change.
 pub fn comparable(session: &Session, action: &Action) -> [Value; 2] {
-    let files: Vec<_> = action
+    let described = |file: &File| match file
+        .text()
+        .filter(|text| text.len() <= MOST_FILE_BYTES && file.nature == Nature::Text)
+    {
+        Some(text) => text.into_owned(),
+        None => format!(
+            "{} kB, {}",
+            file.size.div_ceil(1000),
+            hex::encode(&file.digest[..4])
+        ),
+    };
+    let files: Value = action
         .files
         .iter()
-        .map(|file| format!("{} ({})", file.name, hex::encode(&file.digest[..3])))
+        .map(|file| (&file.name, described(file)))
         .collect();
+    let files = Some(files).filter(|_| !action.files.is_empty());
     let publish_at = action.publish_at.map(|time| session.exact_time(time));
     [
         action.content.clone(),
-        json!({"publish_at": publish_at, "files": files.join(", "), "labels": action.labels.join(", ")}),
+        json!({"publish_at": publish_at, "files": files, "labels": action.labels.join(", ")}),
     ]
 }
 

@@ -9,10 +9,9 @@ use serde_json::Value;
 
 use super::act::{Typed, refuse};
 use super::source::field_name;
-use super::{Page, summary};
-use crate::draft::DraftId;
+use super::{Page, diff, summary};
 use crate::draft::fields::leaves;
-use crate::operations::Error;
+use crate::draft::{DraftId, State};
 use crate::operations::edit::Seen;
 use crate::web::parts::icon;
 use crate::web::session::{Posted, Session};
@@ -56,8 +55,37 @@ pub async fn save(
         .collect();
     match session.gateway.edit(seen, &texts).await {
         Ok(_) => Ok(Redirect::to(&view.at(&format!("/drafts/{id}"), None)).into_response()),
-        Err(error @ (Error::Invalid(_) | Error::WouldBeBlocked(_))) => {
-            let failure = Failure::from(error);
+        Err(error) => {
+            let (view, failure) = (
+                View {
+                    seen: fields.parse("revision").ok(),
+                    ..view
+                },
+                Failure::from(error),
+            );
+            let texts = session
+                .gateway
+                .changed_texts(&session.person, id, view.seen.unwrap_or_default(), texts)
+                .await?;
+            if session
+                .gateway
+                .draft_to_review(&session.person, id)
+                .await?
+                .state
+                != State::Held
+            {
+                return refuse(
+                    &session,
+                    id,
+                    &view,
+                    failure,
+                    &Typed {
+                        comment: String::new(),
+                        texts,
+                    },
+                )
+                .await;
+            }
             let page = form(
                 &session,
                 id,
@@ -67,19 +95,6 @@ pub async fn save(
             )
             .await?;
             Ok(failure.with_page(page))
-        }
-        Err(error) => {
-            refuse(
-                &session,
-                id,
-                &view,
-                error.into(),
-                &Typed {
-                    comment: String::new(),
-                    texts,
-                },
-            )
-            .await
         }
     }
 }
@@ -94,7 +109,10 @@ async fn form(
     let page = Page {
         session,
         view,
-        dossier: session.gateway.dossier(&session.person, id).await?,
+        dossier: session
+            .gateway
+            .dossier(&session.person, id, view.seen)
+            .await?,
     };
     let (language, back) = (session.language, view.at(&format!("/drafts/{id}"), None));
     if !page.may_edit() {
@@ -111,7 +129,7 @@ async fn form(
             label {
                 (field_name(language, &pointer))
                 // A browser drops the first line break here.
-                textarea name=(pointer) dir="auto" rows=((text.len() / 70 + text.lines().count()).clamp(1, 24)) { "\n" (text) }
+                textarea.growing name=(pointer) dir="auto" rows=((text.len() / 40 + text.lines().count()).clamp(1, 24)) { "\n" (text) }
             }
         }
         p.muted { (language.pick("Your version is scanned again, and then needs approving. The agent learns what you changed.", "Ihre Fassung wird erneut geprüft und braucht danach die Freigabe. Der Agent erfährt, was Sie geändert haben.")) }
@@ -126,6 +144,10 @@ async fn form(
             (refusal)
             h1 { (title) }
             p.meta.muted { span { (summary::route(&page.dossier.draft)) } }
+            @if let Some(earlier) = page.dossier.earlier.as_ref().filter(|_| view.seen.is_some_and(|seen| seen < page.dossier.draft.revision)) {
+                @let title = language.pick("Someone else’s change. Below, your own texts stand in place of theirs.", "Die Änderung einer anderen Person. Unten stehen Ihre eigenen Texte an deren Stelle.");
+                (diff::render(language, title, &diff::comparable(session, earlier), &diff::comparable(session, &page.dossier.action)))
+            }
             div.card { (page.form(fields)) }
         }
     };

@@ -6,6 +6,7 @@ use maud::{Markup, html};
 use serde_json::Value;
 
 use super::Page;
+use super::forms::DECISION;
 use super::text::{between_tags, is_passage, revealed};
 use crate::draft::State;
 use crate::operations::edit::is_redactable;
@@ -73,7 +74,7 @@ pub fn group(Dossier { draft, action, .. }: &Dossier) -> Vec<Found<'_>> {
 }
 
 fn readable(found: &FieldFinding, value: &str) -> String {
-    match is_passage(&found.finding) {
+    match is_passage(&found.finding) || found.finding.class == Class::Personal {
         true => between_tags(value).collect::<Vec<_>>().join(" "),
         false => value.to_owned(),
     }
@@ -97,7 +98,7 @@ pub(super) fn render(page: &Page<'_>, groups: &[Found<'_>]) -> Markup {
     };
     html! {
         @if !groups.is_empty() {
-            section #findings.card { h2 { (language.pick("Found in it", "Darin gefunden")) } (page.form(list)) }
+            section #findings.card { h2 { (language.pick("Found in it", "Darin gefunden")) } (list) }
         }
     }
 }
@@ -143,9 +144,9 @@ fn one(
         @if may_act {
             div.actions {
                 @let about = format!("finding-{index}");
-                button.small.redact formaction=(page.step("redact")) name="finding" value=(index) aria-describedby=(about) { (language.pick("Redact", "Schwärzen")) }
+                button.small.redact form=(DECISION) formaction=(page.step("redact")) name="finding" value=(index) aria-describedby=(about) { (language.pick("Redact", "Schwärzen")) }
                 @if may_allow {
-                    button.small.allow formaction=(page.step("allow")) name="finding" value=(index) aria-describedby=(about) { (language.pick("Always allow here", "Hier immer erlauben")) }
+                    button.small.allow form=(DECISION) formaction=(page.step("allow")) name="finding" value=(index) aria-describedby=(about) { (language.pick("Always allow here", "Hier immer erlauben")) }
                 }
             }
         }

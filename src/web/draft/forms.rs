@@ -10,6 +10,8 @@ use crate::draft::State;
 use crate::store::Strength;
 use crate::web::Failure;
 
+/// The id of the one form that all of a held draft's buttons send, so that none of them loses what was typed.
+pub const DECISION: &str = "decision";
 /// As a `datetime-local` field has it.
 pub const TIME_FORMAT: &str = "%Y-%m-%dT%H:%M";
 
@@ -147,11 +149,14 @@ async fn decision(page: &Page<'_>, comment: &str) -> Result<Markup, Failure> {
             h2 { (language.pick("Your decision", "Ihre Entscheidung")) }
             (approvers(page))
             @if let Some(time) = publish_at { p #scheduled.lead { (language.pick("Once approved, it is sent at ", "Nach der Freigabe wird am ")) strong { (session.exact_time(time)) } (language.pick(".", " gesendet.")) } }
-            (page.form(fields))
-            @if page.may_edit() {
-                div.tools {
-                    a #edit href=(page.step("edit")) data-key="e" { (language.pick("Edit", "Bearbeiten")) }
-                    details.fold { summary #later { (language.pick("Schedule", "Zeitpunkt wählen")) } (schedule(page)) }
+            form id=(DECISION) method="post" {
+                (page.version_fields())
+                (fields)
+                @if page.may_edit() {
+                    div.tools {
+                        a #edit href=(page.step("edit")) data-key="e" { (language.pick("Edit", "Bearbeiten")) }
+                        details.fold { summary #later { (language.pick("Schedule", "Zeitpunkt wählen")) } (schedule(page)) }
+                    }
                 }
             }
             @if let Some(time) = draft.expires_at {
@@ -189,11 +194,12 @@ fn schedule(page: &Page<'_>) -> Markup {
         .action
         .publish_at
         .map(|time| time.with_timezone(&zone).format(TIME_FORMAT).to_string());
-    page.form(html! {
-        label { (language.pick("Send at", "Senden am")) " (" (zone.name()) ")" input type="datetime-local" name="publish_at" value=[&chosen] required; }
+    html! {
+        label { (language.pick("Send at", "Senden am")) " (" (zone.name()) ")" input type="datetime-local" name="publish_at" value=[&chosen];
+            input type="hidden" name="was_to_publish_at" value=[&chosen]; }
         div.actions {
             button #schedule.small formaction=(page.step("schedule")) { (language.pick("Set the time", "Übernehmen")) }
             @if chosen.is_some() { button #unschedule.small formaction=(page.step("unschedule")) { (language.pick("Send at once instead", "Doch sofort senden")) } }
         }
-    })
+    }
 }

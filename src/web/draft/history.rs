@@ -23,7 +23,10 @@ pub fn outcome(
             }
         }
         @if let Some(problem) = &draft.report.problem {
-            p.notice.warn { strong { (language.problem(&problem.code)) } span.text lang="en" { (problem.detail) } }
+            div.notice.warn {
+                strong { (language.problem(&problem.code)) }
+                @if !problem.detail.is_empty() { span.text.technical { (language.pick("Technical detail: ", "Technische Meldung: ")) span lang="en" { (problem.detail) } } }
+            }
         }
         @if let Some(rejected) = rejected {
             p.notice.calm {
@@ -55,7 +58,7 @@ pub fn timeline(session: &Session, Dossier { draft, events, .. }: &Dossier) -> M
         section #timeline.quiet {
             h2 { (language.pick("History", "Verlauf")) }
             ol.timeline {
-                @for (index, event) in events.iter().enumerate() {
+                @for (index, event) in events.iter().enumerate().filter(|(_, event)| event.kind != "draft.judged_again") {
                     li {
                         @match event.by_draft {
                             Some(id) => a href={ "/drafts/" (id) } { (language.event(&event.kind)) },

@@ -81,11 +81,23 @@ impl Page<'_> {
             .at(&format!("/drafts/{}/{step}", self.dossier.draft.id), None)
     }
 
-    /// It names the version on this page. Its buttons name their steps.
+    /// Its buttons name their steps.
     fn form(&self, content: Markup) -> Markup {
-        let hash = self.dossier.draft.action_hash.map(|hash| hash.to_string());
-        self.session
-            .form(&[("action_hash", &hash.unwrap_or_default())], content)
+        html! { form method="post" { (self.version_fields()) (content) } }
+    }
+
+    /// They name the version on this page.
+    fn version_fields(&self) -> Markup {
+        let draft = &self.dossier.draft;
+        html! {
+            (self.session.form_field())
+            input type="hidden" name="action_hash" value=[draft.action_hash];
+            input type="hidden" name="revision" value=(draft.revision);
+        }
+    }
+
+    fn is_to_decide(&self) -> bool {
+        self.decides() && self.dossier.draft.state == State::Held
     }
 }
 
@@ -105,7 +117,7 @@ async fn show(
     let page = Page {
         session,
         view,
-        dossier: gateway.dossier(person, id).await?,
+        dossier: gateway.dossier(person, id, view.seen).await?,
     };
     let Dossier { draft, action, .. } = &page.dossier;
     let listing = listing_of(draft);
@@ -118,6 +130,16 @@ async fn show(
         }
         Listing::InTrouble | Listing::All => None,
     };
+    let mut stops = gateway.store.switches().await?;
+    stops.retain(|switch| {
+        !draft.state.is_final()
+            && switch.selection.covers(
+                &draft.tenant,
+                &draft.agent,
+                &draft.destination,
+                draft.operation,
+            )
+    });
     let is_on_its_way = matches!(
         draft.state,
         State::Received | State::Cleared | State::Sending
@@ -129,17 +151,22 @@ async fn show(
             @if let Some(next) = next { a #skip href=(view.at(&format!("/drafts/{next}"), None)) data-key="n" { (language.pick("Skip", "Überspringen")) (icon("next")) } }
         }
         (refusal)
-        div role="status" {
+        div.sticky role="status" {
             p #changed.notice.warn hidden data-watch={ "/drafts/" (id) "/version" } data-version=(version(draft)) data-reload[is_on_its_way] {
                 (language.pick("This draft has changed, or someone has decided it. ", "Dieser Entwurf hat sich geändert, oder jemand hat entschieden. "))
-                a href=(view.at(&format!("/drafts/{id}"), None)) target="_self" { (language.pick("Show it as it is now", "Aktuellen Stand zeigen")) }
+                @let label = language.pick("Show it as it is now", "Aktuellen Stand zeigen");
+                @if page.is_to_decide() { button #refresh.small type="button" data-send=(page.step("refresh")) { (label) } }
+                @else { a href=(view.at(&format!("/drafts/{id}"), None)) { (label) } }
             }
         }
+        @for switch in &stops { p #stopped.notice.warn { (language.stopped(switch)) } }
         h1.headline dir="auto" { (summary::headline(action.subject())) }
         p.meta {
             span.badges { (badge(*language, draft.state)) (summary::marks(*language, draft)) }
             span.muted { (summary::route(draft)) " · " (session.time(draft.created_at)) }
         }
+        // Enter in a field presses its form's first button, which would otherwise be a finding's.
+        @if page.is_to_decide() { button hidden form=(forms::DECISION) formaction=(page.step("enter")) {} }
         div.columns {
             div.reading { (history::outcome(session, &page.dossier)) (reading(&page)) }
             div.side {
@@ -209,7 +236,10 @@ fn reading(page: &Page<'_>) -> Markup {
             div #changes { (diff::render(language, language.pick("What changes at the destination", "Was sich am Ziel ändert"), std::slice::from_ref(&live.content), std::slice::from_ref(&action.content))) }
         }
         @if let Some(earlier) = earlier {
-            div #revised { (diff::render(language, language.pick("Changed since the last version", "Geändert seit der letzten Fassung"), &diff::comparable(session, earlier), &diff::comparable(session, action))) }
+            div #revised { (diff::render(language, match page.view.seen {
+                Some(seen) if seen < draft.revision => language.pick("Changed since you opened it", "Geändert, seit Sie ihn geöffnet haben"),
+                _ => language.pick("Changed since the last version", "Geändert seit der letzten Fassung"),
+            }, &diff::comparable(session, earlier), &diff::comparable(session, action))) }
         }
         @if action.content.is_object() {
             section #content.card {
@@ -230,6 +260,9 @@ fn reading(page: &Page<'_>) -> Markup {
                     details #source open[needs_source] { summary { (language.pick("Source", "Quelltext")) } (source) }
                 } @else { div #source { (source) } }
             }
+        }
+        @if source.0.contains(r#"<span class="invisible">"#) {
+            p #invisible.hint { (language.pick("The red codes, such as U+200B, stand for invisible characters. They are sent too, and can hide a message.", "Die roten Codes wie U+200B stehen für unsichtbare Zeichen. Sie werden mitgesendet und können eine Botschaft verbergen.")) }
         }
         (findings::render(page, &found))
         @if removal.is_none() { (preview::unseen(language, &unseen, &highlighter)) }

@@ -17,6 +17,8 @@ use crate::web::assets;
 /// Past this, the source is the shorter read.
 pub const MOST_UNSEEN: usize = 200;
 
+const DEEPEST: usize = 5;
+
 /// Its origin stays, so that it gets the draft's own images and the page can size it. No script runs in it.
 pub fn frame(
     language: Language,
@@ -34,18 +36,52 @@ pub fn frame(
         (DOCTYPE)
         html lang=(language) {
             head {
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'self'; img-src 'self'";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'self'; img-src 'self' data:";
                 title { (title) }
                 link rel="stylesheet" href=(assets::url("theme.css"));
                 link rel="stylesheet" href=(assets::url("preview.css"));
             }
             body.(class) { div.message dir="auto" {
                 @if look == Look::Chat { div.sender { strong { (dossier.draft.agent) } " " small { "APP" } } }
-                @for piece in &dossier.preview.pieces { (draw(language, dossier, piece, highlighter)) }
+                @for piece in flattened(&dossier.preview.pieces) { (draw(language, dossier, piece, highlighter)) }
             } }
         }
     };
     html! { iframe #preview sandbox="allow-same-origin" title=(title) srcdoc=(document.0) {} }
+}
+
+/// Each level indents, so deep enough, text would be squeezed out of sight.
+fn flattened(pieces: &[Piece]) -> impl Iterator<Item = &Piece> {
+    let mut depth = 0;
+    let indents = |style: &Style| {
+        !matches!(
+            style,
+            Style::Bold
+                | Style::Italic
+                | Style::Strike
+                | Style::Link
+                | Style::Block
+                | Style::Lines
+                | Style::Paragraph
+                | Style::Row
+                | Style::Item
+        )
+    };
+    pieces.iter().filter_map(move |piece| match piece {
+        Piece::Open(style) if indents(style) => {
+            depth += 1;
+            Some(if depth > DEEPEST {
+                &Piece::Break
+            } else {
+                piece
+            })
+        }
+        Piece::Close(style) if indents(style) => {
+            depth -= 1;
+            (depth < DEEPEST).then_some(piece)
+        }
+        _ => Some(piece),
+    })
 }
 
 fn draw(
@@ -76,7 +112,10 @@ fn draw(
             });
             html! {
                 @if let Some(index) = own { img src=(files::address(&dossier.draft, index)) alt=""; }
-                @else {
+                @else if source.starts_with("data:image/") {
+                    img src=(source) alt="";
+                    span.alt { (language.pick("An image that is part of the text. Its data is in the source.", "Ein in den Text eingebettetes Bild. Seine Daten stehen im Quelltext.")) }
+                } @else {
                     span.absent {
                         strong { (match source.parse::<u64>() {
                             Ok(_) => language.pick("Image from the media library, number ", "Bild aus der Mediathek, Nummer "),

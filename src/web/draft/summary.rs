@@ -71,7 +71,7 @@ pub fn route(draft: &Draft) -> Markup {
 pub fn marks(language: Language, draft: &Draft) -> Markup {
     html! {
         @if draft.operation.changes_a_post() { span.badge.info { (language.operation(draft.operation)) } }
-        @if draft.state == State::Held && draft.approvals_needed > 1 { span.badge.info { (language.pick("Two people", "Vier Augen")) } }
+        @if draft.state == State::Held && draft.approvals_needed > 1 { span.badge.info { (language.pick("Two people", "Vier Augen")) @if draft.approvals > 0 { (language.pick(": 1 of 2", ": 1 von 2")) } } }
         @if draft.shadow && !draft.state.is_final() { span.badge.calm { (language.pick("Rehearsal: nothing is sent", "Probelauf: nichts wird gesendet")) } }
     }
 }
@@ -103,14 +103,14 @@ pub async fn just_decided(session: &Session, id: Option<DraftId>) -> Markup {
         ..
     } = session;
     let Some(id) = id else { return html! {} };
-    let Ok(draft) = gateway.draft_to_review(person, id).await else {
+    let Ok((draft, action)) = gateway.draft_with_action(person, id).await else {
         return html! {};
     };
     let what = match draft.state {
         _ if draft.dismissed => language.pick("Set aside", "Abgelegt"),
         State::Held if draft.is_approved_by(person) => language.pick(
             "Approved. A second person must, too",
-            "Freigegeben. Es fehlt eine zweite Person",
+            "Freigegeben, es fehlt noch eine zweite Person",
         ),
         State::Cleared | State::Sending if draft.is_approved_by(person) => {
             language.pick("Approved", "Freigegeben")
@@ -119,8 +119,8 @@ pub async fn just_decided(session: &Session, id: Option<DraftId>) -> Markup {
     };
     html! {
         p #done.notice.(if draft.state.is_trouble() && !draft.dismissed { "warn" } else { "good" }) role="status" {
-            strong { (what) ": " } (route(&draft)) ". "
-            a href={ "/drafts/" (id) } { (language.pick("View", "Ansehen")) }
+            strong { (what) ". " }
+            a href={ "/drafts/" (id) } { (headline(action.subject())) } " · " (route(&draft))
         }
     }
 }

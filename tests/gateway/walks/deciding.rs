@@ -19,6 +19,7 @@ pub(super) async fn walk(walk: &Walk) {
         an_edit_is_scanned_again_and_then_approved_under_a_new_hash,
         one_click_redacts_a_finding,
         a_scheduled_draft_waits_for_its_time,
+        a_session_that_ends_does_not_take_the_typed_text_with_it,
         whoever_loses_a_race_is_told_and_keeps_what_they_typed,
         a_consequential_draft_names_who_is_still_needed,
         only_an_admin_allows_a_name_for_good_and_only_in_that_place,
@@ -115,10 +116,16 @@ async fn an_edit_is_scanned_again_and_then_approved_under_a_new_hash(walk: &Walk
 
 async fn one_click_redacts_a_finding(walk: &Walk, scene: &Scene) {
     let draft = open_held(walk, scene, "Rückfragen an").await;
+    walk.fill("[name=comment]", "Ohne Adresse.").await;
     walk.follow(".redact").await;
     assert_eq!(
+        walk.evaluate("document.querySelector('[name=comment]').value")
+            .await,
+        "Ohne Adresse."
+    );
+    assert_eq!(
         approve_and_read(walk, scene, &draft).await,
-        "Rückfragen an [REDACTED:email]"
+        "Rückfragen an █████"
     );
 }
 
@@ -136,7 +143,13 @@ async fn a_scheduled_draft_waits_for_its_time(walk: &Walk, scene: &Scene) {
     walk.says("[role=alert]", "has passed", "ist vorbei").await;
 
     let day = Utc::now().date_naive() + Days::new(2);
-    schedule(&format!("{day}T12:00")).await;
+    schedule(&format!("{day}T11:00")).await;
+    // A time that is only typed must not let the draft leave at once.
+    walk.click("#later").await;
+    walk.paste("[name=publish_at]", &format!("{day}T12:00"))
+        .await;
+    walk.follow("#approve").await;
+    walk.says("#again", "still needs", "braucht noch").await;
     walk.shows("#scheduled", "12:00").await;
     walk.click("#later").await;
     walk.audit("scheduling").await;
@@ -156,6 +169,24 @@ async fn a_scheduled_draft_waits_for_its_time(walk: &Walk, scene: &Scene) {
     assert_eq!(scene.fake.records().writes, writes);
 }
 
+async fn a_session_that_ends_does_not_take_the_typed_text_with_it(walk: &Walk, scene: &Scene) {
+    let draft = open_held(walk, scene, "Mittagspause").await;
+    let (name, database) = (walk.text("#account").await, scene.gateway.site.database());
+    walk.fill("[name=comment]", "Lange Begründung.").await;
+    database.sql("UPDATE tokens SET expires_at = now() WHERE purpose = 'session'");
+    walk.follow("#reject").await;
+    assert_eq!(
+        walk.evaluate("document.querySelector('#typed textarea').value")
+            .await,
+        "Lange Begründung."
+    );
+    walk.audit("an ended session").await;
+    walk.open(&scene.page_of(&draft)).await;
+    walk.sign_in(&scene.gateway, name.trim()).await;
+    walk.follow("#reject").await;
+    scene.agent.until(&draft, "rejected").await;
+}
+
 async fn whoever_loses_a_race_is_told_and_keeps_what_they_typed(walk: &Walk, scene: &Scene) {
     let (rival, draft) = (
         scene.gateway.person("ralf", "reviewer"),
@@ -163,6 +194,8 @@ async fn whoever_loses_a_race_is_told_and_keeps_what_they_typed(walk: &Walk, sce
     );
     walk.fill("[name=comment]", "Passt.").await;
     let edit = json!({"action_hash": draft["action_hash"], "content": {"channel": "C1", "text": "Zweite Fassung"}});
+    let edited = rival.act("revise", &draft, edit).await.json;
+    let edit = json!({"action_hash": edited["action_hash"], "content": {"channel": "C1", "text": "Zweite Fassung!"}});
     let edited = rival.act("revise", &draft, edit).await.json;
     walk.until("!document.querySelector('#changed').hidden")
         .await;
@@ -172,6 +205,7 @@ async fn whoever_loses_a_race_is_told_and_keeps_what_they_typed(walk: &Walk, sce
     walk.says("[role=alert]", "changed while", "inzwischen geändert")
         .await;
     walk.shows("h1", "Zweite Fassung").await;
+    walk.shows("#revised del", "Wettlauf").await;
     assert_eq!(
         walk.evaluate("document.querySelector('textarea').value")
             .await,
@@ -181,6 +215,11 @@ async fn whoever_loses_a_race_is_told_and_keeps_what_they_typed(walk: &Walk, sce
 
     walk.follow("#edit").await;
     walk.fill(TEXT, "Mein Text").await;
+    let edit = json!({"action_hash": edited["action_hash"], "content": {"channel": "C1", "text": "Dritte Fassung"}});
+    let edited = rival.act("revise", &draft, edit).await.json;
+    walk.follow("#save").await;
+    walk.shows(".changes ins", "Dritte").await;
+    walk.audit("two edits at once").await;
     assert_eq!(rival.decide("reject", &edited).await.status, 200);
     walk.follow("#save").await;
     walk.says("main", "Rejected by ralf", "Abgelehnt von ralf")

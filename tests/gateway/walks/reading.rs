@@ -21,6 +21,7 @@ pub(super) async fn walk(walk: &Walk) {
         &scene,
         a_slack_message_shows_its_blocks_and_what_goes_with_them,
         an_article_shows_its_image_and_what_its_html_hides,
+        no_nesting_makes_text_tiny_or_pushes_it_out_of_sight,
         an_email_shows_its_envelope_and_invisible_characters,
         an_update_and_a_revision_show_what_differs,
         a_blocked_draft_shows_why_and_not_the_secret,
@@ -85,6 +86,33 @@ async fn an_article_shows_its_image_and_what_its_html_hides(walk: &Walk, scene: 
         walk.shows("#unseen", unseen).await;
     }
     walk.audit("an article").await;
+}
+
+async fn no_nesting_makes_text_tiny_or_pushes_it_out_of_sight(walk: &Walk, scene: &Scene) {
+    let openers = [
+        "<small>",
+        "<code>",
+        "<button>",
+        "<ul><li>",
+        "<blockquote>",
+        "<table><tr><td>",
+        "<pre>",
+        "<span hidden>",
+    ];
+    let nested = openers
+        .map(|tags| format!("<section>{}{EMAIL}</section>", tags.repeat(20)))
+        .concat();
+    let html = format!(
+        "{nested}<table><tr>{}<td>{EMAIL}</td></tr></table>",
+        "<td></td>".repeat(80)
+    );
+    let draft = scene.agent.publish("crm", json!({"html": html})).await;
+    walk.open(&scene.page_of(&draft)).await;
+    let legible = "(frame => [...frame.document.querySelectorAll('mark')].filter(mark => {
+        const box = mark.getBoundingClientRect();
+        return box.right <= frame.innerWidth && box.width > 30 && parseFloat(frame.getComputedStyle(mark).fontSize) > 12;
+    }).length)(document.querySelector('#preview').contentWindow)";
+    assert_eq!(walk.evaluate(legible).await, openers.len() + 1);
 }
 
 async fn an_email_shows_its_envelope_and_invisible_characters(walk: &Walk, scene: &Scene) {
