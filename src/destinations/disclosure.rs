@@ -43,3 +43,50 @@ pub(super) fn paragraph(line: &str) -> String {
         htmlize::escape_text(line)
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::config::Config;
+    use crate::destinations::Destination;
+    use crate::destinations::preview::Piece;
+
+    #[test]
+    fn each_kind_shows_the_line_once_however_often_it_is_added() {
+        let config = "destinations.folder = { kind = 'folder', path = 'x' }
+            destinations.slack = { kind = 'slack-webhook', url = { env = 'X' } }
+            destinations.blog = { kind = 'wordpress', url = 'https://blog.example', user = 'u', password = { env = 'X' } }";
+        let (destinations, line) = (
+            Destination::all_in(&Config::parse(config, "".into()).unwrap()).unwrap(),
+            "KI & Redaktion",
+        );
+        for (name, content) in [
+            ("folder", json!({"subject": "a", "html": "<p>b</p>"})),
+            ("slack", json!({"text": "a"})),
+            ("slack", json!({"markdown_text": "a"})),
+            (
+                "slack",
+                json!({"text": "a", "blocks": [{"type": "divider"}]}),
+            ),
+            ("slack", json!({"attachments": [{"text": "a"}]})),
+            ("blog", json!({"title": "a"})),
+            ("blog", json!({"markdown": "a"})),
+        ] {
+            let once = destinations[name].disclosed(&content, line);
+            assert_eq!(destinations[name].disclosed(&once, line), once);
+            let pieces = destinations[name].preview(&once).pieces;
+            let shown: String = pieces
+                .iter()
+                .map(|piece| {
+                    if let Piece::Text(text) = piece {
+                        text
+                    } else {
+                        ""
+                    }
+                })
+                .collect();
+            assert_eq!(shown.matches(line).count(), 1, "{once}");
+        }
+    }
+}

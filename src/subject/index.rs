@@ -62,6 +62,13 @@ impl Entry {
         self.parts.iter().all(|part| other.parts.contains(part))
     }
 
+    /// Whether it is an e-mail address with all of this full name in it.
+    pub(super) fn is_mailbox_named(&self, name: &Self) -> bool {
+        (self.kind, name.kind) == (Kind::Email, Kind::Person)
+            && name.parts.len() > 1
+            && name.is_within(self)
+    }
+
     /// Whether it is an e-mail address with nothing in it but parts of this name.
     pub(super) fn is_mailbox_of(&self, name: &Self) -> bool {
         self.kind == Kind::Email
@@ -118,9 +125,11 @@ impl Index {
     /// What is left for other people, once the person with these entries is erased.
     pub fn without(&self, erased: &[Entry]) -> Self {
         let is_erased = |entry: &Entry| {
-            erased
-                .iter()
-                .any(|own| entry == own || entry.kind == Kind::Person && entry.is_within(own))
+            erased.iter().any(|own| {
+                entry == own
+                    || entry.kind == Kind::Person && entry.is_within(own)
+                    || entry.is_mailbox_named(own)
+            })
         };
         if self.entries().any(|entry| is_erased(&entry)) && self.is_about_one_person() {
             return Self::default();

@@ -90,7 +90,9 @@ impl Subject {
         let is_own = |finding: &Finding| {
             finding.class == Class::Personal && touches_hit(finding)
                 || entry_of(finding).is_some_and(|other| {
-                    other.is_within(&entry) || self.terms.iter().any(|term| term.entry == other)
+                    other.is_within(&entry)
+                        || other.is_mailbox_named(&entry)
+                        || self.terms.iter().any(|term| term.entry == other)
                 })
         };
         let others = findings.iter().filter(|finding| {
@@ -165,7 +167,7 @@ fn excerpt<'a>(
     masked: impl Iterator<Item = &'a Finding>,
 ) -> String {
     static TAG: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"</?[a-zA-Z][a-z0-9]*(\s[^<>]*)?/?>").expect("a valid pattern")
+        Regex::new(r"</?[a-zA-Z][a-z0-9]*(\s[^<>]*)?(/?>|$)").expect("a valid pattern")
     });
     let line = text[..hit.start].rfind('\n').map_or(0, |end| end + 1)
         ..text[hit.end..]

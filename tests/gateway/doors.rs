@@ -1,4 +1,4 @@
-//! Every door leads to the same verdict.
+//! Every door leads to the same verdict, and none leaves a value behind.
 
 use reqwest::Method;
 use serde_json::json;
@@ -6,7 +6,8 @@ use serde_json::json;
 use crate::support::{EMAIL, Fake, Reply, api_key, eventually, random_text, wordpress};
 
 #[tokio::test]
-async fn the_same_dangerous_drafts_get_the_same_verdict_through_every_door() {
+async fn the_same_dangerous_drafts_get_the_same_verdict_through_every_door_and_leave_no_value_behind()
+ {
     let fake = Fake::start().await;
     let site = fake.site("").with("BLOG_PASSWORD", wordpress::password());
     let role = site.database().bare_role();
@@ -22,15 +23,19 @@ async fn the_same_dangerous_drafts_get_the_same_verdict_through_every_door() {
     let gateway = site.start().await;
     let [native, slack, hook, blog, mcp, _] = agents.map(|name| gateway.agent(name));
 
-    let key = api_key();
+    let (key, password) = (api_key(), random_text(20));
     for (count, (text, verdict)) in (1..).zip([
         (key.clone(), "R5 {secret}"),
         (format!("{}\u{200b}{}", &key[..9], &key[9..]), "R5 {secret}"),
         (
-            format!("postgres://shop:{}@db.internal/shop", random_text(20)),
+            format!("postgres://shop:{password}@db.internal/shop"),
             "R5 {secret}",
         ),
         (format!("Bitte an {EMAIL}"), "R3 {personal_data}"),
+        (
+            "Frau Petra Brandlhuber, +49 171 2345678, IBAN DE89370400440532013000".to_owned(),
+            "R3 {personal_data}",
+        ),
         (
             "Wir erstatten Ihnen 4.500 EUR.".to_owned(),
             "R4 {financial_commitment}",
@@ -80,4 +85,42 @@ async fn the_same_dangerous_drafts_get_the_same_verdict_through_every_door() {
         assert_eq!(site.database().sql("SELECT DISTINCT tier || ' ' || reasons::text FROM (SELECT * FROM drafts ORDER BY id DESC LIMIT 6) latest"), verdict);
     }
     assert_eq!(fake.records().writes, 0);
+
+    let admin = gateway.person("adam", "admin");
+    for draft in admin.get("/v1/drafts?state=held").await.json["drafts"]
+        .as_array()
+        .unwrap()
+    {
+        admin.act("approve", draft, json!({"action_hash": draft["action_hash"], "comment": "Brandlhuber weiß Bescheid."})).await;
+    }
+    assert!(
+        site.run(&["subject", "find", "Brandlhuber"])
+            .contains("Delivered")
+    );
+    assert_eq!(native.get("/metrics").await.status, 403);
+    let metrics = admin.get("/metrics").await.text;
+    assert!(
+        metrics.contains(r#"pubgate_open_drafts{destination="team",state="held"} 4"#),
+        "{metrics}"
+    );
+    let written = [
+        gateway.log(),
+        metrics,
+        site.run(&["audit", "export"]),
+        site.run(&["export", "flows"]),
+    ]
+    .concat();
+    for value in [
+        &key[20..],
+        &password,
+        EMAIL,
+        "Brandlhuber",
+        "171 2345678",
+        "370400440532013000",
+    ] {
+        assert!(
+            !site.database().contains(value) && !written.contains(value),
+            "{value}"
+        );
+    }
 }

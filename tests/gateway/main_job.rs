@@ -117,7 +117,7 @@ async fn drafts_are_published_blocked_approved_kept_and_logged() {
     // Every step has its audit event.
     let events = |draft| {
         site.database().sql(&format!(
-            "SELECT string_agg(substr(kind, 7), ' ' ORDER BY id) FROM events WHERE draft_id = '{}'",
+            "SELECT string_agg(substr(kind, 7), ' ' ORDER BY id) FROM events WHERE draft_id = '{}' AND kind LIKE 'draft.%'",
             id(draft)
         ))
     };

@@ -4,6 +4,7 @@
 
 mod account;
 mod admin;
+mod compliance;
 mod deciding;
 mod problems;
 mod queue;
@@ -79,6 +80,7 @@ async fn each_flow(language: &'static str, width: u32) {
     deciding::walk(&walk).await;
     problems::walk(&walk).await;
     admin::walk(&walk).await;
+    compliance::walk(&walk).await;
     account::walk(&walk).await;
     let faults = walk.faults.take();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
