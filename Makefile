@@ -1,5 +1,5 @@
 SHELL := bash
-.PHONY: run test faults lint bench
+.PHONY: run test faults lint bench bench-stored
 
 ## Install what is missing, build, and serve.
 run:
@@ -33,6 +33,11 @@ bench: target/python/bin/mypy target/benign
 	target/python/bin/pip install --quiet kingfisher-secret-scanner==1.5.0
 	cargo build --release --locked
 	target/python/bin/python benches/secrets/compare.py target/release/pubgate target/benign/corpus
+
+## The pages, exports, searches and the audit trail, with a million drafts stored.
+bench-stored:
+	@scripts/install-packages run
+	cargo bench --locked --bench stored
 
 target/python/bin/mypy:
 	@scripts/install-packages lint

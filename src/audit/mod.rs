@@ -76,6 +76,17 @@ impl Header {
     pub const FORMAT: u8 = 1;
 }
 
+impl Statement {
+    /// Whether no later seal can take this event in.
+    pub fn has_passed(&self, event: i64) -> bool {
+        event <= self.last_event
+            && !self
+                .gaps
+                .iter()
+                .any(|gap| (gap.first..=gap.last).contains(&event))
+    }
+}
+
 impl Checkpoint {
     /// Whoever has signed it.
     pub fn claim(&self) -> Option<Statement> {

@@ -43,7 +43,7 @@ fn faults(lines: &[String], keys: &[SigningKey], trusted: PublicKey) -> Vec<Faul
     };
     let mut verifier = Verifier::new(&header, trusted, &[]);
     lines.iter().for_each(|line| verifier.line(line));
-    verifier.finish().faults
+    verifier.finish_bundle().faults
 }
 
 proptest! {
@@ -65,6 +65,23 @@ proptest! {
         prop_assert_eq!(tampered(&|lines| drop(lines.remove(place))), [Fault::Removed { event }]);
         prop_assert_eq!(tampered(&|lines| lines.insert(place, lines[place].clone())), [Fault::Inserted { event }]);
     }
+}
+
+#[test]
+fn a_bundle_fails_on_whatever_no_seal_covers() {
+    let keys = [SigningKey::from_seed(&[1; 32])];
+    let (whole, check) = (bundle(&[1, 2], &keys[0]), |lines: &[String]| {
+        faults(lines, &keys, keys[0].public())
+    });
+    let no_seal = [Fault::Seal {
+        number: 1,
+        from_event: 1,
+    }];
+    assert_eq!([check(&[]), check(&whole[..2])], [no_seal; 2]);
+    assert_eq!(
+        check(&[whole, vec![r#"{"id":3}"#.to_owned()]].concat()),
+        [Fault::Inserted { event: 3 }]
+    );
 }
 
 #[test]

@@ -40,6 +40,10 @@ pub enum Fault {
     UnreadableLine {
         line: u64,
     },
+    /// The data-flow log names another destination, approver, recipient or country than the trail does.
+    LogDiffers {
+        event: Option<i64>,
+    },
 }
 
 #[derive(Default)]
@@ -178,15 +182,10 @@ impl Verifier {
             };
             faults.extend(fault.map(|fault| (event, fault)));
         }
-        let may_still_come = |id: &i64| {
-            statement
-                .gaps
-                .iter()
-                .any(|gap| (gap.first..=gap.last).contains(id))
-        };
+
         let strangers = self
             .pending
-            .extract_if(..=statement.last_event, |id, _| !may_still_come(id));
+            .extract_if(..=statement.last_event, |id, _| statement.has_passed(*id));
         faults.extend(strangers.map(|(event, _)| (event, Fault::Inserted { event })));
         faults.into_values().for_each(|fault| self.report(fault));
 
@@ -195,6 +194,19 @@ impl Verifier {
         (self.finding.seals, self.finding.sealed_until) =
             (self.finding.seals + 1, Some(statement.at));
         self.last = Some((statement, hash));
+    }
+
+    /// An export holds nothing that is not sealed.
+    pub fn finish_bundle(mut self) -> Finding {
+        if self.last.is_none() {
+            self.break_off();
+        }
+        if !self.is_broken {
+            for event in std::mem::take(&mut self.pending).into_keys() {
+                self.report(Fault::Inserted { event });
+            }
+        }
+        self.finish()
     }
 
     pub fn finish(mut self) -> Finding {

@@ -10,6 +10,8 @@ use unicode_normalization::char::is_combining_mark;
 
 const MOST_WORDS: usize = 8;
 const MOST_CHARS: usize = 200;
+/// As in O'Brien and Karl-Heinz, and soft hyphens.
+const INSIDE_A_WORD: &str = r"(?:['’\u00ad-]|&shy;)?";
 
 /// For each plain letter, those that are it with an accent.
 static ACCENTED: LazyLock<HashMap<char, String>> = LazyLock::new(|| {
@@ -50,11 +52,18 @@ pub fn pattern(word: &str) -> String {
     while let Some(letter) = letters.next() {
         pattern += &match letter {
             'ä' | 'ö' | 'ü' => format!("(?:{}e?|{})", any(letter), escaped(letter)),
+            'ø' => format!("{}e?", any(letter)),
+            'æ' => "(?:æ|ae|ä)".to_owned(),
             'a' | 'o' | 'u' if letters.next_if_eq(&'e').is_some() => {
                 let umlaut =
                     unicode_normalization::char::compose(letter, '\u{308}').unwrap_or(letter);
+                let nordic = match letter {
+                    'a' => "|æ",
+                    'o' => "|ø",
+                    _ => "",
+                };
                 format!(
-                    r"(?:{}{}|{umlaut}|{letter}\u0308|{})",
+                    r"(?:{}{}|{umlaut}|{letter}\u0308|{}{nordic})",
                     any(letter),
                     any('e'),
                     escaped(umlaut)
@@ -64,11 +73,14 @@ pub fn pattern(word: &str) -> String {
             's' if letters.next_if_eq(&'s').is_some() => format!("(?:ss|ß|{})", escaped('ß')),
             _ => any(letter),
         };
+        if letter.is_alphabetic() && letters.peek().is_some_and(|next| next.is_alphabetic()) {
+            pattern += INSIDE_A_WORD;
+        }
     }
     format!("(?i:{pattern})")
 }
 
-/// An umlaut or ß as HTML and addresses write it.
+/// An umlaut or ß as HTML and addresses write it, and as it looks when UTF-8 was read as Windows-1252.
 fn escaped(letter: char) -> String {
     let name = if letter == 'ß' {
         "szlig".to_owned()
@@ -78,7 +90,12 @@ fn escaped(letter: char) -> String {
     let in_address =
         percent_encoding::utf8_percent_encode(&letter.to_string(), percent_encoding::CONTROLS)
             .to_string();
-    format!("&{name};|&#{};|{in_address}", u32::from(letter))
+    let garbled: String = letter
+        .to_string()
+        .bytes()
+        .map(|byte| if byte == 0x9f { 'Ÿ' } else { char::from(byte) })
+        .collect();
+    format!("&{name};|&#{};|{in_address}|{garbled}", u32::from(letter))
 }
 
 /// What someone has typed into a search field. Each word must be there, anywhere.
@@ -133,6 +150,7 @@ mod tests {
             &["René", "Rene", "RENÉ"],
             &["Yılmaz", "Yilmaz"],
             &["Zoë", "Zoe"],
+            &["Søren Kjær", "Soeren Kjaer"],
         ] {
             for (typed, written) in spellings
                 .iter()

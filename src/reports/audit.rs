@@ -65,8 +65,8 @@ pub fn build(locale: Locale, finding: &Finding) -> Report {
     }
     if finding.checkpoints == 0 {
         report.note(language.pick(
-            "Without a checkpoint, a cut-off end would go unnoticed.",
-            "Ohne Prüfpunkt bliebe ein abgeschnittenes Ende unbemerkt.",
+            "No checkpoint was given, or none that retention has left. A cut-off end would go unnoticed.",
+            "Es lag kein Prüfpunkt aus der Aufbewahrungsfrist vor. Ein abgeschnittenes Ende bliebe unbemerkt.",
         ));
     }
     report
@@ -89,7 +89,10 @@ fn describe(language: Language, fault: Fault) -> String {
             format!("The trail was cut off: with event {event}, a gateway has noted that a seal was gone."),
             format!("Das Protokoll wurde abgeschnitten: Mit Ereignis {event} hat ein Gateway ein fehlendes Siegel vermerkt."),
         ),
-        Fault::OtherKey => language.pick("The trail or a checkpoint is not signed with this key.", "Das Protokoll oder ein Prüfpunkt ist nicht mit diesem Schlüssel signiert.").to_owned(),
+        Fault::LogDiffers { event: Some(event) } => language.pick(
+ format!("The data-flow log was altered: it contradicts event {event}."), format!("Das Datenflussprotokoll wurde verändert: Es widerspricht Ereignis {event}.")),
+Fault::LogDiffers { event: None } => language.pick("The data-flow log was altered: it has an approval or a recipient that no event has.", "Das Datenflussprotokoll wurde verändert: Es nennt eine Freigabe oder einen Empfänger ohne Ereignis.").to_owned(),
+Fault::OtherKey => language.pick("The trail or a checkpoint is not signed with this key.", "Das Protokoll oder ein Prüfpunkt ist nicht mit diesem Schlüssel signiert.").to_owned(),
         Fault::UnreadableLine { line } => language.pick(format!("Line {line} was altered, and cannot be read."), format!("Zeile {line} wurde verändert und ist nicht lesbar.")),
     }
 }

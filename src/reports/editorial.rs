@@ -10,10 +10,13 @@ use crate::store::{Flow, FlowFilter, History};
 pub fn build(locale: Locale, filter: Option<&FlowFilter>, drafts: &[(Flow, History)]) -> Report {
     let language = locale.language;
     let mut report = Report::new(
-        language.pick(
-            "Editorial record, Art. 50(4) AI Act",
-            "Nachweis der redaktionellen Prüfung, Art. 50 Abs. 4 KI-VO",
-        ),
+        match filter {
+            Some(_) => language.pick(
+                "Editorial record, Art. 50(4) AI Act",
+                "Nachweis der redaktionellen Prüfung, Art. 50 Abs. 4 KI-VO",
+            ),
+            None => language.pick("A draft and its review", "Ein Entwurf und seine Prüfung"),
+        },
         locale,
     );
     if let Some(filter) = filter {

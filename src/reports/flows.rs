@@ -80,8 +80,8 @@ const COLUMNS: &[Column] = &[
             language.reason(reason).0
         })
     }),
-    ("approvers", "Freigegeben von", 22, |flow, _| {
-        text(&flow.approvers)
+    ("approvers", "Freigegeben von", 22, |flow, locale| {
+        locale.approvers(flow)
     }),
     ("state", "Ausgang", 22, |flow, locale| {
         coded(locale, [flow.state], Language::state)
@@ -200,6 +200,7 @@ pub fn latest(locale: Locale, filter: &FlowFilter, flows: &[Flow]) -> Report {
         let destination = [&flow.destination]
             .into_iter()
             .chain(&flow.channel)
+            .chain(&flow.place.recipient)
             .chain(&flow.place.country);
         vec![
             (
@@ -207,6 +208,10 @@ pub fn latest(locale: Locale, filter: &FlowFilter, flows: &[Flow]) -> Report {
                 Cell::Time(flow.received_at),
             ),
             (("agent", "Agent"), text([&flow.agent])),
+            (
+                ("operation", language.pick("Operation", "Vorgang")),
+                text([language.operation(flow.operation)]),
+            ),
             (
                 ("destination", language.pick("Destination", "Ziel")),
                 text(destination),
@@ -217,7 +222,7 @@ pub fn latest(locale: Locale, filter: &FlowFilter, flows: &[Flow]) -> Report {
             ),
             (
                 ("approvers", language.pick("Approved by", "Freigabe")),
-                text(&flow.approvers),
+                locale.approvers(flow),
             ),
             (
                 ("state", language.pick("Outcome", "Ausgang")),

@@ -176,6 +176,13 @@ impl Locale {
         ]
     }
 
+    fn approvers(self, flow: &Flow) -> Cell {
+        text(flow.approvers.iter().map(|name| match name.as_str() {
+            "command line" => self.language.pick("command line", "Kommandozeile"),
+            name => name,
+        }))
+    }
+
     fn categories<'a, Count: std::fmt::Display>(
         self,
         counts: impl IntoIterator<Item = (&'a String, Count)>,

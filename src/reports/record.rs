@@ -143,10 +143,16 @@ pub fn build(
         )
         .is_records = true;
     let transfers = entries.iter().flat_map(|entry| entry.transfers(language));
-    let none = language.pick(
-        "None. Each destination is declared to be in the EEA.",
-        "Keine. Jedes Ziel liegt laut Angabe im EWR.",
-    );
+    let covers_nothing = entries.is_empty().then(|| {
+        language.pick(
+            "This record covers no destination.",
+            "Dieses Verzeichnis umfasst kein Ziel.",
+        )
+    });
+    let none = covers_nothing.unwrap_or(language.pick(
+        "None. Each destination in this record is declared to be in the EEA.",
+        "Keine. Jedes Ziel in diesem Verzeichnis liegt laut Angabe im EWR.",
+    ));
     report.table(
         (
             "transfers",
@@ -202,10 +208,10 @@ pub fn build(
             "flows",
             language.pick("Observed flows", "Beobachtete Datenflüsse"),
         ),
-        language.pick(
-            "No personal data was seen to leave.",
-            "Es wurden keine personenbezogenen Daten beobachtet.",
-        ),
+        covers_nothing.unwrap_or(language.pick(
+            "No personal data was seen to leave for these destinations.",
+            "Für diese Ziele wurden keine personenbezogenen Daten beobachtet.",
+        )),
         ways,
     );
 
@@ -229,6 +235,9 @@ pub fn build(
             Cell::Number(0)
         },
     );
+    if capacity == Capacity::Processor {
+        report.note(language.pick("The processor’s own destinations, and their transfers, are in its record as a controller.", "Die eigenen Ziele des Auftragsverarbeiters und deren Übermittlungen stehen in seinem Verzeichnis als Verantwortlicher."));
+    }
     let [content, findings, events] = config.retention.spans().map(|span| language.period(span));
     report.note(language.pick(
         format!("pubgate itself keeps texts for {content}, findings for {findings}, and the log for {events}."),

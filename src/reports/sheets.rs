@@ -119,6 +119,9 @@ impl Sheets {
                 .set_column_width(column, *width)?
                 .write_string_with_format(0, column, heading, &bold)?;
         }
+        if self.wrapped.is_none() {
+            sheet.autofilter(0, 0, self.most_rows - 1, self.columns.len() as u16 - 1)?;
+        }
         Ok(())
     }
 }

@@ -15,6 +15,7 @@ pub struct Match {
     pub flow: Flow,
     pub sightings: Vec<Sighting>,
     pub legal_hold: Option<Uuid>,
+    pub only_in_comments: bool,
 }
 
 /// One name, address or number in a draft.
@@ -190,8 +191,17 @@ pub fn access(locale: Locale, search: &Search, for_choosing: bool) -> Report {
             .filter_map(|sighting| sighting.excerpt.as_deref())
             .collect();
         let excerpts = match found.flow.erasure {
-            Some(Erasure::Request | Erasure::Retention) => language
-                .pick("(the text has been erased)", "(der Text ist gelöscht)")
+            Some(Erasure::Request) => language
+                .pick(
+                    "(the text was erased on a request)",
+                    "(der Text wurde auf Antrag gelöscht)",
+                )
+                .to_owned(),
+            Some(Erasure::Retention) => language
+                .pick(
+                    "(the text’s retention period has ended)",
+                    "(die Aufbewahrungsfrist des Textes ist abgelaufen)",
+                )
                 .to_owned(),
             _ => excerpts.into_iter().collect::<Vec<_>>().join("\n"),
         };
@@ -215,7 +225,7 @@ pub fn access(locale: Locale, search: &Search, for_choosing: bool) -> Report {
             ),
             (
                 ("approvers", language.pick("Approved by", "Freigegeben von")),
-                text(&found.flow.approvers),
+                locale.approvers(&found.flow),
             ),
         ];
         row.extend(locale.recipient(&found.flow));
@@ -291,7 +301,11 @@ pub fn receipt(
     let is_done = |flow: &Flow| matches!(flow.erasure, Some(Erasure::Request | Erasure::Retention));
     let left = drafts
         .iter()
-        .filter(|(erased, flow)| erased.result == Erased::OnHold || !is_done(flow))
+        .filter(|(erased, flow)| match erased.result {
+            Erased::OnHold => true,
+            Erased::Comments => false,
+            _ => !is_done(flow),
+        })
         .count();
     report.fact(
         ("receipt", language.pick("Receipt", "Bestätigung")),
@@ -306,7 +320,7 @@ pub fn receipt(
         text([receipt
             .officer
             .as_deref()
-            .unwrap_or(language.pick("the command line", "der Kommandozeile"))]),
+            .unwrap_or(language.pick("command line", "Kommandozeile"))]),
     );
     report.fact(
         (
@@ -337,30 +351,25 @@ pub fn receipt(
         language.pick("Nobody.", "Niemand."),
         recipients(locale, disclosed),
     );
+    let post = |flow: &Flow| (flow.destination.clone(), flow.remote_id.clone());
+    let removed: BTreeSet<_> = drafts
+        .iter()
+        .filter(|(_, flow)| flow.operation == Operation::Publish && flow.state == State::Retracted)
+        .map(|(_, flow)| post(flow))
+        .collect();
     let rows = drafts.iter().map(|(erased, flow)| {
         let flag = |words: &str| Cell::Flag(words.to_owned());
         let result = match erased.result {
-            Erased::OnHold => {
-                let reason = holds
-                    .iter()
-                    .find(|hold| Some(hold.id) == erased.hold)
-                    .map_or(
-                        language.pick("lifted since", "inzwischen aufgehoben"),
-                        |hold| &hold.reason,
-                    );
-                Cell::Flag(format!(
-                    "{}: {reason}",
-                    language.pick(
-                        "Not erased, under a legal hold",
-                        "Nicht gelöscht wegen einer Löschsperre"
-                    )
-                ))
-            }
+            // Not its reason, which may name the person.
+            Erased::OnHold => match holds.iter().find(|hold| Some(hold.id) == erased.hold) {
+                Some(hold) => Cell::Flag(format!("{} {}", language.pick("Not erased, under the legal hold", "Nicht gelöscht wegen der Löschsperre"), hold.id)),
+                None => flag(language.pick("Not erased. Its legal hold has since been lifted: erase it again", "Nicht gelöscht. Die Löschsperre ist inzwischen aufgehoben: bitte erneut löschen")),
+            },
             Erased::Deferred if !is_done(flow) => flag(language.pick(
                 "Is erased as soon as a reviewer has settled whether it arrived",
                 "Wird gelöscht, sobald geklärt ist, ob der Entwurf ankam",
             )),
-            Erased::Cancelled => {
+            Erased::Comments => text([language.pick("Comments erased; the text does not name the person", "Kommentare gelöscht; der Text nennt die Person nicht")]), Erased::Cancelled => {
                 text([language.pick("Cancelled and erased", "Abgebrochen und gelöscht")])
             }
             Erased::Erased | Erased::Deferred => text([language.pick("Erased", "Gelöscht")]),
@@ -370,8 +379,9 @@ pub fn receipt(
             .and_then(|id| flows.get(&id))
             .map(|retraction| retraction.state)
         {
-            _ if !discloses(flow) => text([language.pick("Never sent", "Nie gesendet")]),
-            _ if flow.state == State::Retracted => text([language.state(State::Retracted)]),
+            _ if flow.sent_at.is_none() && flow.attempts > 0 => flag(language.pick("Sending failed; the destination may have seen the text", "Senden fehlgeschlagen; das Ziel kann den Text gesehen haben")),
+_ if !discloses(flow) => text([language.pick("Never sent", "Nie gesendet")]),
+            _ if flow.state == State::Retracted || removed.contains(&post(flow)) => text([language.state(State::Retracted)]),
             Some(State::Verified | State::Accepted) => text([language.state(State::Retracted)]),
             Some(state) if !state.is_final() && state != State::Unknown => {
                 text([language.pick("Is being taken back", "Wird zurückgenommen")])
@@ -415,10 +425,16 @@ pub fn receipt(
         language.pick("None.", "Keine."),
         rows,
     );
-    report.note(language.pick(
-        "Each draft has lost all of its versions, files, links and comments. The log of what went where stays, and does not name the person. Neither does this receipt. Backups keep the encrypted data until they expire.",
-        "Von jedem Entwurf sind alle Fassungen, Dateien, Links und Kommentare gelöscht. Das Protokoll der Datenflüsse bleibt und nennt die Person nicht, ebenso wenig wie diese Bestätigung. Sicherungen enthalten die verschlüsselten Daten, bis sie ablaufen.",
-    ));
+    if drafts.iter().any(|(_, flow)| {
+        discloses(flow) && flow.place.service.to_lowercase().starts_with("wordpress")
+    }) {
+        report.note(language.pick("WordPress keeps tags, media and an updated post’s earlier revisions. Remove there any that name the person.", "WordPress behält Schlagwörter, Medien und frühere Revisionen eines geänderten Beitrags. Bitte entfernen Sie dort, was die Person nennt."));
+    }
+    if left < drafts.len() {
+        report.note(language.pick("In a draft about several people, the index loses only the names, addresses and numbers that were searched for.", "In einem Entwurf über mehrere Personen verliert der Index nur die gesuchten Namen, Adressen und Nummern."));
+        report.note(language.pick( "An erased draft has lost all of its versions, files, links and comments. The log of what went where stays, and does not name the person. Neither does this receipt. Backups keep the encrypted data until they expire.",
+        "Von einem gelöschten Entwurf sind alle Fassungen, Dateien, Links und Kommentare entfernt. Das Protokoll der Datenflüsse bleibt und nennt die Person nicht, ebenso wenig wie diese Bestätigung. Sicherungen enthalten die verschlüsselten Daten, bis sie ablaufen.", ));
+    }
     report
 }
 

@@ -104,7 +104,7 @@ impl Store {
             event(
                 actor,
                 "draft.approved",
-                json!({"needed": needed, "expires_at": expires_at}),
+                json!({"name": person.name, "needed": needed, "expires_at": expires_at}),
             )
             .write(&mut *transaction)
             .await?;

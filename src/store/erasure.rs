@@ -31,6 +31,8 @@ pub enum Erasure {
 #[strum(serialize_all = "snake_case")]
 pub enum Erased {
     Erased,
+    /// Only reviewers' comments spoke of the person, and only those are erased.
+    Comments,
     /// And erased.
     Cancelled,
     /// Its outcome is open. It is not sent again, and is erased once that is settled.
@@ -66,6 +68,7 @@ impl Store {
         receipt: Uuid,
         draft: DraftId,
         entries: &[Entry],
+        only_comments: bool,
     ) -> Result<(Erased, Option<Uuid>)> {
         let mut transaction = self.pool.begin().await?;
         keep_holds_as_they_are(&mut transaction).await?;
@@ -77,8 +80,9 @@ impl Store {
         let (tenant, state, hold): (String, State, Option<Uuid>) =
             found.bind(draft).fetch_one(&mut *transaction).await?;
         let event = |kind, detail| NewEvent::by(actor, &tenant, kind, detail).on(draft, None);
+        // A hold keeps the text. It is no reason to send it.
         let result = match state {
-            _ if hold.is_some() => Erased::OnHold,
+            _ if only_comments => Erased::Comments,
             State::Received | State::Held | State::Cleared => {
                 let cancel = sqlx::query(
                     "UPDATE drafts SET state = 'cancelled', finished_at = now(), check_at = NULL WHERE id = $1",
@@ -91,12 +95,21 @@ impl Store {
             }
             State::Sending | State::Unknown => {
                 let defer = sqlx::query(
-                    "UPDATE drafts SET erasure = 'due', deadline = now(), expires_at = now() WHERE id = $1",
+                    "UPDATE drafts SET erasure = CASE WHEN $2 THEN erasure ELSE 'due' END, deadline = now(), expires_at = now() WHERE id = $1",
                 );
-                defer.bind(draft).execute(&mut *transaction).await?;
+                defer
+                    .bind(draft)
+                    .bind(hold.is_some())
+                    .execute(&mut *transaction)
+                    .await?;
                 Erased::Deferred
             }
             _ => Erased::Erased,
+        };
+        let result = if hold.is_some() {
+            Erased::OnHold
+        } else {
+            result
         };
         if hold.is_none() {
             self.forget(&mut transaction, draft, entries).await?;
@@ -106,6 +119,13 @@ impl Store {
                 .wipe(&mut transaction, &[draft], Erasure::Request)
                 .await
                 .map(|()| "draft.erased")?,
+            Erased::Comments => {
+                sqlx::query("UPDATE decisions SET sealed_comment = NULL WHERE draft_id = $1")
+                    .bind(draft)
+                    .execute(&mut *transaction)
+                    .await?;
+                "draft.comments_erased"
+            }
             Erased::Deferred => "draft.erasure_deferred",
             Erased::OnHold => "draft.erasure_prevented",
         };

@@ -48,6 +48,8 @@ pub struct Flow {
     #[serde(skip)]
     pub revision: i32,
     #[serde(skip)]
+    pub attempts: i32,
+    #[serde(skip)]
     #[sqlx(skip)]
     pub index: Index,
     #[serde(skip)]
@@ -113,7 +115,7 @@ impl FlowFilter {
 macro_rules! flows {
     ($which:literal, $order:literal) => {
         concat!(
-            "SELECT d.id AS draft_id, created_at AS received_at, d.tenant, a.name AS agent, destination, channel, d.revision, erasure,
+            "SELECT d.id AS draft_id, created_at AS received_at, d.tenant, a.name AS agent, destination, channel, d.revision, d.attempts, erasure,
                 coalesce(chain, '{}') AS delegation, operation, coalesce(categories, '{}') AS categories, verdict, tier, reasons, state,
                 d.finished_at, action_hash, sealed_report, CASE WHEN $8 THEN sealed_index END AS sealed_index,
                 CASE WHEN state BETWEEN 'sending' AND 'retracted' THEN t.started_at END AS sent_at,
@@ -260,9 +262,11 @@ impl Store {
 pub(super) async fn record_places(transaction: &mut PgConnection, config: &Config) -> Result<()> {
     for (name, settings) in &config.destinations {
         sqlx::query(
-            "INSERT INTO places SELECT $1, clock_timestamp(), $2, $3, $4, $5 WHERE NOT EXISTS (
+            "WITH added AS (INSERT INTO places SELECT $1, clock_timestamp(), $2, $3, $4, $5 WHERE NOT EXISTS (
                 SELECT FROM (SELECT * FROM places WHERE destination = $1 ORDER BY since DESC LIMIT 1) latest
-                WHERE (recipient, service, country, tenant) IS NOT DISTINCT FROM ($2, $3, $4, $5))",
+                WHERE (recipient, service, country, tenant) IS NOT DISTINCT FROM ($2, $3, $4, $5)) RETURNING *)
+             INSERT INTO events (tenant, kind, detail) SELECT tenant, 'destination.declared',
+                jsonb_build_object('place', jsonb_build_array(destination, extract(epoch FROM since), recipient, service, country)) FROM added",
         )
         .bind(name)
         .bind(&settings.processing.recipient)

@@ -274,10 +274,10 @@ async fn insert(connection: &mut PgConnection, batch: &[&SealedDraft]) -> Result
             INSERT INTO requests SELECT key_hash, request_hash, id, CASE WHEN unanswered THEN now() END FROM new
             ON CONFLICT (key_hash) DO UPDATE SET draft_id = excluded.draft_id, unanswered_at = excluded.unanswered_at)
          INSERT INTO events (tenant, kind, actor_id, chain, draft_id, action_hash, detail)
-         SELECT tenant, 'draft.received', author, chain, id, NULL, NULL FROM new
+         SELECT tenant, 'draft.received', author, chain, id, NULL, jsonb_build_object('destination', destination) FROM new
          UNION ALL
          SELECT tenant, 'draft.' || state, NULL, chain, id, action_hash,
-                jsonb_build_object('tier', tier, 'reasons', reasons, 'generation', generation)
+                jsonb_build_object('tier', tier, 'reasons', reasons, 'generation', generation, 'categories', categories)
          FROM new WHERE state <> 'received'",
     )
     .bind(HOLD)

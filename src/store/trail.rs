@@ -8,7 +8,7 @@ use super::{Result, Store, StoreError};
 use crate::audit::{Header, KeyChain, PublicKey, Seal, SigningKey, Statement};
 
 pub enum Record<'a> {
-    Event(&'a str),
+    Event { line: &'a str, is_sealed: bool },
     Seal(&'a Seal),
 }
 
@@ -18,6 +18,7 @@ pub struct Trail {
     connection: PgConnection,
     pub header: Header,
     pub first_key: Option<PublicKey>,
+    last: Statement,
     last_number: i64,
     next_number: i64,
     next_event: i64,
@@ -34,9 +35,7 @@ impl Store {
                 .fetch_optional(&mut connection)
                 .await?;
         let (last_number, statement) = last.unwrap_or_default();
-        let purged_through = serde_json::from_str::<Statement>(&statement)
-            .unwrap_or_default()
-            .purged_through;
+        let last: Statement = serde_json::from_str(&statement).unwrap_or_default();
         let keys = match self.signing_keys().await {
             Err(StoreError::Unreadable) => Vec::new(),
             keys => keys?,
@@ -45,14 +44,31 @@ impl Store {
             header: Header {
                 pubgate_audit: Header::FORMAT,
                 keys: KeyChain::of(&keys),
-                purged_through,
+                purged_through: last.purged_through,
             },
+            last,
             first_key: keys.first().map(SigningKey::public),
             connection,
             last_number,
             next_number: i64::MIN,
             next_event: i64::MIN,
         })
+    }
+
+    /// The first event that the rows behind the data-flow log contradict. `Some(None)` for a row that lacks its event.
+    pub async fn first_contradiction(&self) -> Result<Option<Option<i64>>> {
+        let first = sqlx::query_scalar(
+            "WITH declared AS (SELECT id, detail FROM events WHERE kind = 'destination.declared'),
+             known AS (SELECT since, jsonb_build_array(destination, extract(epoch FROM since), recipient, service, country) AS place FROM places)
+             SELECT e.id FROM events e JOIN drafts d ON d.id = draft_id WHERE kind = 'draft.received' AND detail->>'destination' <> destination
+             UNION ALL SELECT e.id FROM events e LEFT JOIN users u ON u.id = actor_id WHERE kind = 'draft.approved' AND detail->>'name' IS DISTINCT FROM name
+             UNION ALL SELECT NULL FROM decisions c WHERE approves AND NOT EXISTS (
+                SELECT FROM events e WHERE e.draft_id = c.draft_id AND kind = 'draft.approved' AND actor_id = user_id)
+             UNION ALL SELECT id FROM declared FULL JOIN known ON place = detail->'place'
+                WHERE place IS NULL OR id IS NULL AND since > (SELECT at FROM events ORDER BY id LIMIT 1) + interval '1 minute'
+             ORDER BY 1 LIMIT 1",
+ );
+        Ok(first.fetch_optional(&self.pool).await?)
     }
 }
 
@@ -90,7 +106,10 @@ impl Trail {
             while let Some((_, seal)) = seals.next_if(|(reach, _)| *reach < id) {
                 visit(Record::Seal(seal));
             }
-            visit(Record::Event(&line));
+            visit(Record::Event {
+                line: &line,
+                is_sealed: self.last.has_passed(id),
+            });
         }
         seals.for_each(|(_, seal)| visit(Record::Seal(seal)));
         self.next_event = self.next_event.max(until.saturating_add(1));

@@ -217,7 +217,7 @@ impl Store {
                 UPDATE decisions SET stands = false FROM judged WHERE draft_id = id AND action_hash <> $9)
              INSERT INTO events (tenant, kind, chain, draft_id, action_hash, detail)
              SELECT tenant, CASE WHEN $2 = $4 THEN 'draft.judged_again' ELSE 'draft.' || $4 END, chain, id, $9,
-                    jsonb_build_object('tier', $7, 'reasons', $8, 'generation', $5)
+                    jsonb_build_object('tier', $7, 'reasons', $8, 'generation', $5, 'categories', $12)
              FROM judged",
         )
         .bind(draft.id)

@@ -48,6 +48,10 @@ impl Entry {
         hex::encode(&blake3::hash(self.parts.as_flattened()).as_bytes()[..4])
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.parts.len()
+    }
+
     /// A name also answers to a part of it, and an e-mail address to the name in it.
     pub(super) fn answers_to(&self, wanted: &Self) -> bool {
         match wanted.kind {
@@ -67,16 +71,6 @@ impl Entry {
         (self.kind, name.kind) == (Kind::Email, Kind::Person)
             && name.parts.len() > 1
             && name.is_within(self)
-    }
-
-    /// Whether it is an e-mail address with nothing in it but parts of this name.
-    pub(super) fn is_mailbox_of(&self, name: &Self) -> bool {
-        self.kind == Kind::Email
-            && self
-                .parts
-                .iter()
-                .skip(1)
-                .all(|part| name.parts.contains(part))
     }
 }
 
@@ -137,13 +131,15 @@ impl Index {
         self.entries().filter(|entry| !is_erased(entry)).collect()
     }
 
-    /// One name at most, one e-mail address that goes with it, and one number of each kind.
+    /// One name at most, one e-mail address that has no other full name in it, and one number of each kind.
     fn is_about_one_person(&self) -> bool {
         let of_kind = |kind| self.entries().filter(move |entry| entry.kind == kind);
         let name = of_kind(Kind::Person).max_by_key(|entry| entry.parts.len());
         let fits = |entry: Entry| match (&name, entry.kind) {
             (Some(name), Kind::Person) => entry.is_within(name),
-            (Some(name), Kind::Email) => entry.parts.iter().any(|part| name.parts.contains(part)),
+            (Some(name), Kind::Email) => {
+                entry.len() <= 2 || entry.parts.iter().any(|part| name.parts.contains(part))
+            }
             _ => true,
         };
         [Kind::Email, Kind::Phone, Kind::Iban]

@@ -14,9 +14,10 @@ pub use index::{Entry, Index, Key};
 
 const MOST_TERMS: usize = 10;
 const MOST_CHARS: usize = 200;
+const LABELS: [&str; 6] = ["tel", "telefon", "phone", "mobil", "mail", "iban"];
 /// They stand with a name, and do not tell people apart.
-const TITLES: &str =
-    "frau herr herrn hr fr dr prof mag dipl ing med mr mrs ms miss von van de der den zu";
+const TITLES: &str = "frau herr herrn hr fr dr prof mag dipl ing med mr mrs ms miss von van de der den zu mba msc bsc phd llm \
+    professor professorin doktor rechtsanwalt rechtsanwältin steuerberater steuerberaterin notar notarin";
 
 #[derive(
     Debug,
@@ -66,8 +67,8 @@ impl Kind {
                         "."
                     }
                 });
-                let mailbox = plain.split('@').next().unwrap_or_default();
-                [format!("@{}", fold(&plain))]
+                let (mailbox, host) = mailbox_and_host(&plain);
+                [format!("@{}@{}", fold(mailbox), fold(host))]
                     .into_iter()
                     .chain(name_words(mailbox).map(fold))
                     .collect()
@@ -93,19 +94,24 @@ struct Term {
     words: Vec<Regex>,
     /// A name's first and last word side by side, in either order.
     together: Option<Regex>,
+    /// As in "P. Müller".
+    abbreviated: Option<Regex>,
 }
 
 impl Subject {
     pub fn new<'a>(typed: impl IntoIterator<Item = &'a str>, key: Key) -> Result<Self, Invalid> {
         let typed: Vec<_> = typed
             .into_iter()
-            .map(str::trim)
+            .flat_map(separate)
+            .map(|text| text.trim_matches(|c: char| c.is_whitespace() || ",;<>".contains(c)))
             .filter(|text| !text.is_empty())
             .collect();
         let unusable = || {
             Invalid::new(
                 "no_subject",
-                format!("give up to {MOST_TERMS} names, e-mail addresses, phone numbers or IBANs"),
+                format!(
+                    "give 1 to {MOST_TERMS} names, e-mail addresses, phone numbers or IBANs; a title or an initial alone is no name"
+                ),
             )
         };
         if !(1..=MOST_TERMS).contains(&typed.len()) {
@@ -131,6 +137,21 @@ impl Subject {
         self.rough.is_match(text)
     }
 
+    /// Whether an entry that was found is less, or more, than a full name that was asked for.
+    pub fn could_be_a_namesake(&self, entry: &Entry) -> bool {
+        let is_a_full_name = |term: &Term| term.entry.kind == Kind::Person && term.words.len() > 1;
+        match entry.kind {
+            Kind::Person => !self
+                .terms
+                .iter()
+                .any(|term| is_a_full_name(term) && term.entry.len() == entry.len()),
+            Kind::Email | Kind::Phone | Kind::Iban => !self.terms.iter().any(|term| {
+                is_a_full_name(term)
+                    || entry.answers_to(&term.entry) && term.entry.kind == entry.kind
+            }),
+        }
+    }
+
     /// The entries that are this person's, or a namesake's.
     pub fn in_index(&self, index: &Index) -> Vec<Entry> {
         let mut found = Vec::new();
@@ -152,11 +173,14 @@ impl Term {
             |text: &str, gap: &str| text.chars().map(String::from).collect::<Vec<_>>().join(gap);
         let (kind, patterns) = match typed.split_once('@') {
             _ if typed.chars().count() > MOST_CHARS => return None,
-            Some((mailbox, host)) => {
-                let [mailbox, host] = [mailbox, host].map(|part| spelling::pattern(part.trim()));
+            Some(_) => {
+                let [mailbox, host] =
+                    <[_; 2]>::from(mailbox_and_host(typed)).map(spelling::pattern);
                 (
                     Kind::Email,
-                    vec![format!(r"{mailbox}(?:@|%40|\s*[(\[](?i:at)[)\]]\s*){host}")],
+                    vec![format!(
+                        r"{mailbox}(?:\+[\w.-]*)?(?:@|%40|\s*[(\[](?i:at)[)\]]\s*){host}"
+                    )],
                 )
             }
             None if digits >= 6 && digits == compact.len() => {
@@ -181,13 +205,23 @@ impl Term {
                 name_words(typed).map(spelling::pattern).collect(),
             ),
         };
-        let together = match patterns.as_slice() {
+        let (together, abbreviated) = match patterns.as_slice() {
             [] => return None,
             [first, .., last] => {
-                let gap = r#"[\s,;._|"+-]{1,4}(?:\p{L}+\.? ){0,2}?"#;
-                Some(Regex::new(&format!("{first}{gap}{last}|{last}{gap}{first}")).ok()?)
+                let gap = r#"(?:[\s,;._|"+-]|%20|&nbsp;){0,4}(?:\p{L}+\.? ){0,2}?"#;
+                let initial: String = name_words(typed).next()?.chars().take(1).collect();
+                (
+                    Some(Regex::new(&format!("{first}{gap}{last}|{last}{gap}{first}")).ok()?),
+                    Some(
+                        Regex::new(&format!(
+                            r"\b{}\.(?:\s|&nbsp;)?{last}\b",
+                            spelling::pattern(&initial)
+                        ))
+                        .ok()?,
+                    ),
+                )
             }
-            [_] => None,
+            [_] => (None, None),
         };
         let words = patterns
             .iter()
@@ -198,13 +232,39 @@ impl Term {
             entry: key.entry(kind, typed),
             words,
             together,
+            abbreviated,
         })
     }
 }
 
+/// A name with an address or a number beside it, as from a mail's header or a signature, is several terms.
+fn separate(typed: &str) -> Vec<&str> {
+    static VALUE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[^\s,;<>()]+@[^\s,;<>()]+|(?:\b[a-zA-Z]{2}[0-9]{2}(?: ?[0-9a-zA-Z]){11,30}|\(?\+?[0-9][0-9\s()./\p{Pd}]{4,}[0-9])\s*(?:[,;]|$)").expect("a valid pattern")
+    });
+    let values: Vec<_> = VALUE.find_iter(typed).map(|value| value.as_str()).collect();
+    let names = VALUE.split(typed).filter(|rest| {
+        values.is_empty()
+            || name_words(rest).any(|word| !LABELS.contains(&word.to_lowercase().as_str()))
+    });
+    names.chain(values.iter().copied()).collect()
+}
+
+/// `a+shop@…` is `a@…`.
+fn mailbox_and_host(address: &str) -> (&str, &str) {
+    let (mailbox, host) = address.split_once('@').unwrap_or((address, ""));
+    (
+        mailbox
+            .split_once('+')
+            .map_or(mailbox, |(own, _)| own)
+            .trim(),
+        host.trim(),
+    )
+}
+
 fn name_words(name: &str) -> impl Iterator<Item = &str> {
     let words = name.split(|c: char| {
-        !c.is_alphanumeric() && !unicode_normalization::char::is_combining_mark(c)
+        !c.is_alphanumeric() && c != '\u{ad}' && !unicode_normalization::char::is_combining_mark(c)
     });
     words.filter(|word| {
         word.chars().nth(1).is_some()
@@ -214,19 +274,17 @@ fn name_words(name: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Müller, Mueller and MULLER come to the same.
+/// Müller, Mueller and MÜLLER come to the same. Baur and Bauer do not.
 fn fold(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
-    for letter in text
-        .nfd()
-        .flat_map(char::to_lowercase)
-        .filter(|&c| !unicode_normalization::char::is_combining_mark(c))
-    {
+    for letter in text.nfd().flat_map(char::to_lowercase) {
         match letter {
-            'e' if folded.ends_with(['a', 'o', 'u']) => {}
+            '\u{308}' if folded.ends_with(['a', 'o', 'u']) => folded.push('e'),
+            _ if letter == '\u{ad}' || unicode_normalization::char::is_combining_mark(letter) => {}
+            'æ' => folded.push_str("ae"),
             'ß' => folded.push_str("ss"),
             'ı' => folded.push('i'),
-            'ø' => folded.push('o'),
+            'ø' => folded.push_str("oe"),
             'ł' => folded.push('l'),
             'đ' => folded.push('d'),
             _ => folded.push(letter),

@@ -93,6 +93,58 @@ fn namesakes_and_neighbours_are_told_apart() {
 }
 
 #[test]
+fn a_name_is_found_as_people_and_programs_write_it() {
+    for (typed, text) in [
+        ("Petra Müller", "Petra Müllers Vertrag liegt vor."),
+        ("Petra Müller", "Schreib an petramueller82@kunde.example."),
+        ("Petra Müller", "Vertrag_PetraMueller.pdf"),
+        ("Petra Müller", "https://kunde.example/?n=Petra+M%C3%BCller"),
+        ("Petra Müller", "Rückfragen an P. Müller, bitte."),
+        ("Petra Müller", "Frau Petra Mül\u{ad}ler kommt."),
+        ("Petra Müller", "Frau Petra MÃ¼ller kommt."),
+        ("Petra Müller", "Frau Petra Muller kommt."),
+        ("Sean O'Brien", "Mr Sean OBrien called."),
+        ("Sean OBrien", "Mr Sean O’Brien called."),
+        ("Karl-Heinz Roth", "Herr Karlheinz Roth kommt."),
+        ("Karlheinz Roth", "Herr Karl-Heinz Roth kommt."),
+        ("Soeren Kjaer", "Herr Søren Kjær kommt."),
+        ("王伟", "我们感谢王伟先生。"),
+        ("a.roth@kunde.example", "an a.roth+shop@kunde.example"),
+        ("Petra Müller, MBA", "Frau Petra Müller kommt."),
+        ("Herrn Rechtsanwalt Jürgen Weiß", "Jürgen Weiß kommt."),
+        (
+            "Petra Müller <a.roth@kunde.example>",
+            "Frau Petra Müller kommt.",
+        ),
+        (
+            "Jürgen Weiß, a.roth@kunde.example",
+            "an a.roth@kunde.example",
+        ),
+        ("Jürgen Weiß, Tel. 030 1234567", "unter +49 30 1234567"),
+    ] {
+        assert_ne!(spellings(typed, &[text]), [""; 0], "{typed} in {text}");
+    }
+    assert_ne!(
+        KEY.entry(Kind::Person, "Michael Bauer"),
+        KEY.entry(Kind::Person, "Michal Baur")
+    );
+}
+
+#[test]
+fn an_excerpt_ends_with_its_sentence_and_masks_handles() {
+    let text =
+        "Sein Gehalt wurde angehoben. Petra M&uuml;ller traf @twendland gestern. Er bekommt mehr.";
+    let mention = Subject::new(["Petra Müller"], KEY)
+        .unwrap()
+        .mentions(&[text], &SCANNER)
+        .remove(0);
+    assert_eq!(
+        mention.excerpt,
+        "Petra Müller traf [REDACTED:link] gestern."
+    );
+}
+
+#[test]
 fn an_excerpt_masks_other_people() {
     let text = "Kundin Petra Müller bittet Herrn Hans Meier (hans.meier@kunde.example) um Rückruf.\nzweite Zeile";
     let excerpt = Subject::new(["Müller"], KEY)
@@ -117,7 +169,8 @@ fn erasing_keeps_other_peoples_entries_and_none_of_a_lone_persons() {
             .entries()
             .collect::<Vec<_>>()
     };
-    assert_eq!(left(&[&petra, &first_name, &phone]), []);
+    let nickname = KEY.entry(Kind::Email, "pm77@kunde.example");
+    assert_eq!(left(&[&petra, &first_name, &phone, &nickname]), []);
     assert_eq!(
         left(&[&petra, &first_name, &hans, &phone]),
         [hans.clone(), phone.clone()]

@@ -155,7 +155,7 @@ async fn a_looping_agent_causes_one_notice_for_each_interval() {
 
     office.sql("UPDATE notices SET not_before = now()");
     let letter = office.mailbox.nth("rita", 1).await;
-    assert_eq!(letter.subject, "pubgate: 30 drafts wait for review");
+    assert_eq!(letter.subject, "pubgate: 30 Entwürfe warten auf Prüfung");
     assert_eq!(link_in(&letter.body), format!("{}/", office.gateway.url));
     assert!(posted(&office.reviewers, 1).await.contains("website (30)"));
     office.until_quiet().await;
@@ -178,7 +178,7 @@ async fn the_reminder_also_reaches_the_deputies_and_names_only_what_is_about_to_
     ] {
         assert_eq!(
             letter.subject,
-            "pubgate: Reminder: a draft is about to expire"
+            "pubgate: Erinnerung: Ein Entwurf verfällt bald"
         );
         assert!(link_in(&letter.body).ends_with(id(&urgent)) && !letter.raw.contains("Eilt"));
     }

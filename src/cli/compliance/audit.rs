@@ -148,5 +148,5 @@ fn verify_bundle(
             verifier.line(&line);
         }
     }
-    Ok(verifier.finish())
+    Ok(verifier.finish_bundle())
 }

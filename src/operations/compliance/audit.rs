@@ -76,13 +76,19 @@ impl Officer {
         let mut verifier = Verifier::new(&trail.header, key, checkpoints);
         while trail
             .read(|record| match record {
-                Record::Event(line) => verifier.event(line),
+                Record::Event { line, .. } => verifier.event(line),
                 Record::Seal(seal) => verifier.seal(seal),
             })
             .await?
         {}
         trail.close().await;
-        let finding = verifier.finish();
+        let mut finding = verifier.finish();
+        finding.faults.extend(
+            self.store
+                .first_contradiction()
+                .await?
+                .map(|event| Fault::LogDiffers { event }),
+        );
         self.store
             .record(
                 self.actor,
@@ -112,7 +118,10 @@ impl Officer {
                     has_more = trail
                         .read(|record| {
                             match record {
-                                Record::Event(line) => {
+                                Record::Event {
+                                    is_sealed: false, ..
+                                } => return,
+                                Record::Event { line, .. } => {
                                     events += 1;
                                     lines.push_str(line);
                                 }

@@ -103,6 +103,13 @@ impl Officer {
         retract_at: Option<&BTreeMap<String, Destination>>,
     ) -> Result<Option<(Uuid, bool)>, Error> {
         let (search, receipt) = (self.find(request).await?, Uuid::now_v7());
+        let subject = self.subject(request)?;
+        let mut sightings = search.matches.iter().flat_map(|found| &found.sightings);
+        if request.chosen.is_empty()
+            && sightings.any(|sighting| subject.could_be_a_namesake(&sighting.entry))
+        {
+            return Err(Invalid::new("namesakes", "the matches may be of several people; see them without --yes, and choose with --only").into());
+        }
         let mut tenants: BTreeSet<_> = search
             .matches
             .iter()
@@ -124,7 +131,7 @@ impl Officer {
             );
             let (result, hold) = self
                 .store
-                .erase(self.actor, receipt, draft, &entries)
+                .erase(self.actor, receipt, draft, &entries, found.only_in_comments)
                 .await?;
             let retraction = match undone.remove(&draft).filter(|_| result == Erased::Erased) {
                 Some((draft, submission)) => {
@@ -151,7 +158,7 @@ impl Officer {
             receipt,
             drafts
                 .iter()
-                .all(|draft| matches!(draft.result, Erased::Erased | Erased::Cancelled)),
+                .all(|draft| !matches!(draft.result, Erased::Deferred | Erased::OnHold)),
         )))
     }
 
@@ -198,7 +205,7 @@ impl Officer {
         unread_files: &mut usize,
     ) -> Result<Match, Error> {
         let (history, mut sightings) = (self.store.history(flow.draft_id).await?, BTreeMap::new());
-        let mut look = |values: &[&Value], in_last_version| {
+        let mut look = |values: &[&Value], in_last_version| -> usize {
             let texts: Vec<_> = values.iter().flat_map(|value| texts_in(value)).collect();
             for mention in subject.mentions(&texts, scanner) {
                 let (spelling, excerpt) = (Some(mention.spelling), Some(mention.excerpt));
@@ -209,6 +216,7 @@ impl Officer {
                     in_last_version,
                 });
             }
+            sightings.len()
         };
         let mut indexed = Vec::new();
         // The last version first, so that a sighting in it counts as that.
@@ -253,6 +261,8 @@ impl Officer {
                     .map(|entry| (entry, is_last)),
             );
         }
+        let outside_comments =
+            look(&history.answers.iter().collect::<Vec<_>>(), false) + indexed.len();
         look(
             &[&json!(
                 history
@@ -263,7 +273,6 @@ impl Officer {
             )],
             false,
         );
-        look(&history.answers.iter().collect::<Vec<_>>(), false);
         for (entry, in_last_version) in indexed {
             sightings
                 .entry(entry.clone())
@@ -279,18 +288,31 @@ impl Officer {
             flow,
             sightings: sightings.into_values().collect(),
             legal_hold: history.legal_hold,
+            only_in_comments: outside_comments == 0,
         })
     }
 
     /// A post that was made with the person in it is deleted for good. Otherwise the update with them is undone.
-    /// If there are several, undoing one would bring back another.
+    /// If there are several, undoing one would bring back another. A post that was since updated without them is left to a person.
     async fn plan_retractions(
         &self,
         search: &Search,
         destinations: &BTreeMap<String, Destination>,
     ) -> Result<HashMap<DraftId, (Draft, Submission)>, Error> {
-        let published = search.matches.iter().filter(|found| {
-            found.was_disclosed() && found.flow.state.is_delivered() && found.legal_hold.is_none()
+        let delivered = || {
+            search
+                .matches
+                .iter()
+                .filter(|found| found.flow.state.is_delivered())
+        };
+        // The matches are oldest first, so each post's last one stays.
+        let last_of: HashMap<_, _> = delivered()
+            .map(|found| ((&found.flow.destination, &found.flow.remote_id), found))
+            .collect();
+        let published = delivered().filter(|found| {
+            found.was_disclosed()
+                && found.legal_hold.is_none()
+                && last_of[&(&found.flow.destination, &found.flow.remote_id)].in_last_version()
         });
         let (updates, posts): (Vec<_>, Vec<_>) =
             published.partition(|found| found.flow.operation == Operation::Update);

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{approved, column, flows, found, report};
+use crate::support::Visitor;
 use crate::support::client::id;
 use crate::support::gateway::FOLDERS;
-use crate::support::visitor::Visitor;
 use crate::support::{Fake, Fault, Site, eventually, random_text, wordpress};
 
 fn ids(drafts: &[&Value]) -> Vec<Value> {
@@ -94,6 +94,11 @@ async fn a_person_is_found_wherever_they_are_kept_and_nowhere_after_their_erasur
     // A preview erases nothing, and among the Müllers only those that are chosen go.
     let preview = report(site, &["subject", "erase", "Müller"]);
     assert_eq!(preview["drafts_found"], 7);
+    assert!(
+        site.try_run(&["subject", "erase", "Müller", "--yes"])
+            .unwrap_err()
+            .contains("several people")
+    );
     let tag = &preview["drafts"][0]["matches"].as_str().unwrap()[37..45];
     let first = report(
         site,
@@ -130,6 +135,13 @@ async fn a_person_is_found_wherever_they_are_kept_and_nowhere_after_their_erasur
     );
     assert_eq!(agent.read(&in_file).await["state"], "cancelled");
     let pages = Visitor::sign_in(&gateway, "rita").await;
+    assert!(
+        pages
+            .get(&format!("/drafts/{}", id(&commented)))
+            .await
+            .text
+            .contains("Neu im Team.")
+    );
     for draft in hers {
         let seen = [
             pages.get(&format!("/drafts/{}", id(draft))).await.text,
@@ -137,7 +149,8 @@ async fn a_person_is_found_wherever_they_are_kept_and_nowhere_after_their_erasur
         ]
         .concat();
         assert!(
-            seen.contains(r#"id="erased""#) && !seen.to_lowercase().contains("petra"),
+            seen.contains(r#"id="erased""#) == (draft != &commented)
+                && !seen.to_lowercase().contains("petra"),
             "{seen}"
         );
     }
@@ -231,6 +244,7 @@ async fn a_legal_hold_prevents_an_erasure_and_an_open_outcome_only_delays_it() {
     );
     let request = |text| json!({"destination": "crm", "content": {"text": text}});
     let kept = approved(&agent, &rita, request("Frau Petra Müller klagt.")).await;
+    let waiting = agent.ask(request("Frau Petra Müller wartet.")).await.json;
     let hold = site.run(&[
         "legal-hold",
         "add",
@@ -246,14 +260,18 @@ async fn a_legal_hold_prevents_an_erasure_and_an_open_outcome_only_delays_it() {
         .try_run(&["subject", "erase", "Petra Müller", "--yes"])
         .unwrap_err();
     assert!(
-        refusal.contains("legal hold: Verfahren 12 C 345") && refusal.contains("as soon as"),
+        refusal.contains(&format!("legal hold {hold}")) && refusal.contains("as soon as"),
         "{refusal}"
     );
-    assert_eq!(found(site, "Petra Müller"), ids(&[&kept, &unknown]));
+    assert_eq!(
+        found(site, "Petra Müller"),
+        ids(&[&kept, &waiting, &unknown])
+    );
+    assert_eq!(agent.read(&waiting).await["state"], "cancelled");
     rita.act("settle", &unknown, json!({"attempt": 1, "arrived": false}))
         .await;
     eventually("the delayed erasure", async || {
-        (found(site, "Petra Müller") == ids(&[&kept])).then_some(())
+        (found(site, "Petra Müller") == ids(&[&kept, &waiting])).then_some(())
     })
     .await;
     assert_eq!(

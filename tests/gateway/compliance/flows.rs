@@ -5,9 +5,9 @@ use chrono_tz::Europe::Berlin;
 use serde_json::json;
 
 use super::{approved, flows, workbook};
+use crate::support::Visitor;
 use crate::support::client::id;
 use crate::support::gateway::FOLDERS;
-use crate::support::visitor::Visitor;
 use crate::support::{EMAIL, Site, api_key};
 
 #[tokio::test]

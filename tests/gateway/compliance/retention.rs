@@ -66,7 +66,7 @@ async fn content_findings_and_events_go_in_turn_and_nothing_open_or_on_hold_does
     keep("content = '1s', findings = '1s', events = '1s'", "events").await;
     let events = |draft| {
         site.database().sql(&format!(
-            "SELECT count(*) FROM events WHERE draft_id = '{}'",
+            "SELECT count(*) FROM events WHERE draft_id = '{}' AND kind <> 'draft.judged_again'",
             id(draft)
         ))
     };

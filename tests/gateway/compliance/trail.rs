@@ -110,6 +110,53 @@ async fn each_kind_of_tampering_is_detected_and_its_first_event_is_named() {
 }
 
 #[tokio::test]
+async fn a_log_that_was_changed_behind_the_trail_is_detected() {
+    let gateway = Site::new(FOLDERS).start().await;
+    let (agent, rita) = (gateway.agent("bot"), gateway.person("rita", "reviewer"));
+    gateway.person("bernd", "reviewer");
+    super::approved(
+        &agent,
+        &rita,
+        json!({"destination": "website", "content": {"text": "Neu im Team."}}),
+    )
+    .await;
+    let (site, bernd) = (&gateway.site, "(SELECT id FROM users WHERE name = 'bernd')");
+    for (tampering, undoing) in [
+        (
+            "UPDATE users SET name = 'x' || name",
+            "UPDATE users SET name = substr(name, 2)",
+        ),
+        (
+            "UPDATE places SET country = 'DE'",
+            "UPDATE places SET country = NULL",
+        ),
+        (
+            "UPDATE drafts SET destination = 'notes'",
+            "UPDATE drafts SET destination = 'website'",
+        ),
+        (
+            "INSERT INTO places SELECT destination, since + interval '1 hour', 'Intern', service, country, tenant FROM places",
+            "DELETE FROM places WHERE recipient = 'Intern'",
+        ),
+        (
+            &format!("UPDATE decisions SET user_id = {bernd}"),
+            &format!(
+                "UPDATE decisions SET user_id = {}",
+                bernd.replace("bernd", "rita")
+            ),
+        ),
+    ] {
+        site.database().sql(tampering);
+        assert!(
+            first_fault(site, &[]).contains("log was altered"),
+            "{tampering}"
+        );
+        site.database().sql(undoing);
+        assert_eq!(first_fault(site, &[]), "", "{undoing}");
+    }
+}
+
+#[tokio::test]
 async fn a_running_gateway_does_not_seal_a_rewritten_end_in_silence() {
     let site = sealed_site().await;
     let _gateway = site.start().await;
