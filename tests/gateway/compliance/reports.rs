@@ -71,7 +71,7 @@ async fn the_record_flags_what_is_missing_or_undeclared_and_always_states_transf
     site.reload(&config("country = 'NO'"));
     assert_eq!(
         workbook(site, &["export", "record", "--language", "de"])["Drittlandübermittlungen"],
-        json!([["s:Keine. Jedes Ziel liegt laut Angabe im EWR."]])
+        json!([["s:Keine. Jedes Ziel in diesem Verzeichnis liegt laut Angabe im EWR."]])
     );
     site.reload(&config("country = 'US'"));
     assert_eq!(
