@@ -1,5 +1,5 @@
 SHELL := bash
-.PHONY: run test faults lint bench bench-stored
+.PHONY: run test faults lint bench bench-stored bench-hook
 
 ## Install what is missing, build, and serve.
 run:
@@ -7,7 +7,7 @@ run:
 	cargo run --release --locked -- serve
 
 ## Install what the tests need, and run all of them.
-test: target/provider/node_modules target/clients/installed
+test: target/provider/node_modules target/clients/installed target/clients/checkers/installed
 	@scripts/install-packages test
 	cargo test --locked
 
@@ -39,6 +39,11 @@ bench-stored:
 	@scripts/install-packages run
 	cargo bench --locked --bench stored
 
+## What the hook adds to a tool call.
+bench-hook:
+	@scripts/install-packages run
+	cargo bench --locked --bench hook
+
 target/python/bin/mypy:
 	@scripts/install-packages lint
 	python3 -m venv target/python
@@ -58,6 +63,13 @@ target/clients/installed: tests/clients/requirements.txt tests/clients/package.j
 	$(@D)/python/bin/python -m pip install --quiet --disable-pip-version-check -r tests/clients/requirements.txt
 	cp tests/clients/package.json $(@D)
 	cd $(@D) && npm install --ignore-scripts --no-audit --no-fund --no-update-notifier
+	touch $@
+
+# Apart from the clients, since Semgrep pins its own MCP library.
+target/clients/checkers/installed: tests/clients/checkers.txt
+	@scripts/install-packages test
+	python3 -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
 target/benign:

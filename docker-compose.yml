@@ -23,7 +23,7 @@ services:
       - gateway:/var/lib/pubgate
     ports:
       - 127.0.0.1:8080:8080
-    networks: [default, database]
+    networks: [default, database, agents]
     # Long enough for sends in flight to end.
     stop_grace_period: 2m
     read_only: true
@@ -46,6 +46,23 @@ services:
       - postgres:/var/lib/postgresql/data
     networks: [database]
 
+  # An agent whose only way out is the gateway. Put your own image here; see docs/agents.md.
+  agent:
+    image: ${AGENT_IMAGE:-python:3-slim}
+    profiles: [agent]
+    depends_on: [gateway]
+    environment:
+      PUBGATE_URL: http://gateway:8080
+      PUBGATE_TOKEN: ${AGENT_TOKEN:-}
+    volumes:
+      - workspace:/workspace
+    working_dir: /workspace
+    networks: [agents]
+    read_only: true
+    tmpfs: [/tmp]
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+
   caddy:
     image: caddy:2
     profiles: [tls]
@@ -57,6 +74,8 @@ services:
       - caddy:/data
 
 networks:
+  agents:
+    internal: true
   database:
     internal: true
 
@@ -64,3 +83,4 @@ volumes:
   gateway:
   postgres:
   caddy:
+  workspace:

@@ -479,6 +479,43 @@ END $$;
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON events EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON seals EXECUTE FUNCTION refuse_change();
 
+-- Agents' runs.
+
+CREATE TABLE runs (
+    -- In a sandbox, that of its token.
+    id uuid PRIMARY KEY,
+    tenant text NOT NULL,
+    agent_id uuid NOT NULL REFERENCES agents,
+    -- A keyed hash of the agent and its session's id. NULL in a sandbox.
+    session bytea UNIQUE,
+    -- Those that the sandbox could reach.
+    hosts text[],
+    started_at timestamptz NOT NULL DEFAULT now(),
+    last_at timestamptz NOT NULL DEFAULT now(),
+    ends_at timestamptz,
+    ended_at timestamptz,
+    ending text,
+    steps integer NOT NULL DEFAULT 0,
+    tool_calls integer NOT NULL DEFAULT 0,
+    cost float8 NOT NULL DEFAULT 0,
+    -- Of what the model has seen.
+    categories jsonb NOT NULL DEFAULT '{}',
+    -- The agent's new drafts whose ids its tools have returned.
+    drafts uuid[] NOT NULL DEFAULT '{}'
+);
+CREATE INDEX runs_of_draft ON runs USING gin (drafts);
+
+CREATE TABLE steps (
+    run_id uuid REFERENCES runs,
+    id uuid,
+    at timestamptz NOT NULL,
+    kind text NOT NULL,
+    decision text,
+    cost float8,
+    sealed_text bytea,
+    PRIMARY KEY (run_id, id)
+);
+
 -- Erasure and retention.
 
 -- What is NULL matches any draft.

@@ -14,6 +14,7 @@ mod config;
 mod crypto;
 mod destinations;
 mod draft;
+mod guard;
 mod notify;
 mod operations;
 mod policy;

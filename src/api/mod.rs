@@ -12,6 +12,7 @@ mod openapi;
 mod posts;
 mod problem;
 mod routes;
+mod runs;
 pub mod server;
 mod slack;
 mod undelivered;

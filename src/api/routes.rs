@@ -6,7 +6,7 @@ use axum::handler::Handler;
 use axum::http::Method;
 use axum::routing::{MethodFilter, MethodRouter, on};
 
-use super::{control, drafts, identity, posts};
+use super::{control, drafts, identity, posts, runs};
 use crate::draft::fields::{Field, Shape};
 use crate::draft::{DRAFT_FIELDS, REVISION_FIELDS};
 use crate::operations::Gateway;
@@ -107,6 +107,9 @@ pub fn all() -> Vec<Route> {
         Route::new(POST, "/v1/tokens", identity::delegate, "delegate", "Make a narrower token, as an agent", Other(201, "id, token, expires_at"))
             .taking(&[identity::NARROWING], &[]),
         Route::new(Method::DELETE, "/v1/tokens/{id}", identity::revoke_token, "revoke_token", "Revoke a token", REVOKED),
+        Route::new(POST, "/v1/steps", runs::report, "report_step", "Report a step of a run, and learn whether it may go on", Other(200, "run, decision, reason, ended, masked"))
+            .taking(&[runs::STEP], &["session_id", "kind"]),
+        Route::new(GET, "/v1/rules", runs::rules, "rules", "Ask which tools, paths and commands this agent may use", Other(200, "allow, hosts, checkers")),
         Route::new(GET, "/v1/stops", control::stops, "stops", "List the stops in force, as an admin", Other(200, "stops")),
         Route::new(POST, "/v1/stop", control::stop, "stop", "Stop sending, as an admin", Other(200, "stopped, in_flight"))
             .taking(&[control::SELECTION], &[]),

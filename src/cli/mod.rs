@@ -1,6 +1,7 @@
 //! The command line. A command parses, calls one operation and prints.
 
 mod accounts;
+mod agent;
 mod allow;
 mod compliance;
 mod control;
@@ -11,6 +12,7 @@ mod policy;
 mod reload;
 mod replay;
 mod retract;
+mod run;
 mod scan;
 mod secret;
 mod serve;
@@ -60,6 +62,18 @@ enum Command {
     Status(submit::Status),
     /// Speak MCP on standard input and output, for the gateway at PUBGATE_URL and the agent with PUBGATE_TOKEN
     Mcp,
+    /// Run an agent in a sandbox, from which it reaches only the gateway and the hosts that its config lists
+    Run(run::Run),
+    /// Judge and record one of Claude Code's hook events, from standard input. Needs PUBGATE_URL and PUBGATE_TOKEN
+    Hook,
+    /// Set something up
+    #[command(subcommand)]
+    Init(agent::Init),
+    #[command(hide = true)]
+    InsideSandbox {
+        #[arg(last = true)]
+        command: Vec<std::ffi::OsString>,
+    },
     /// Look for secrets and personal data in files, folders or standard input. Needs no database
     Scan(scan::Scan),
     /// Try out the config's policy
@@ -109,7 +123,14 @@ enum Command {
 pub fn main() -> ExitCode {
     let Arguments { site, command } = Arguments::parse();
     start_logging();
-    if !matches!(command, Command::Serve(_) | Command::Mcp) {
+    if !matches!(
+        command,
+        Command::Serve(_)
+            | Command::Mcp
+            | Command::Run(_)
+            | Command::Hook
+            | Command::InsideSandbox { .. }
+    ) {
         end_when_the_reader_does();
     }
     let mut status = ExitCode::SUCCESS;
@@ -130,6 +151,12 @@ pub fn main() -> ExitCode {
         Command::Submit(submit) => submit.run().map(|code| status = code),
         Command::Status(query) => query.run().map(|code| status = code),
         Command::Mcp => mcp::run(),
+        Command::Run(run) => run.run(&site).map(|code| status = code),
+        Command::Hook => agent::hook(),
+        Command::Init(init) => init.run(),
+        Command::InsideSandbox { command } => {
+            agent::inside_sandbox(&command).map(|code| status = code)
+        }
         Command::Reload => reload::run(&site),
         Command::Revoke(revoke) => revoke.run(&site),
         Command::Export(export) => export.run(&site),

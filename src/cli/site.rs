@@ -31,6 +31,16 @@ impl Site {
         DataDir::new(self.data_dir.clone())
     }
 
+    /// What no agent may see.
+    pub fn private_paths(&self) -> anyhow::Result<Vec<PathBuf>> {
+        Ok(self
+            .config
+            .iter()
+            .cloned()
+            .chain([self.data_dir()?.path().to_owned()])
+            .collect())
+    }
+
     /// Runs `command` on a database that `serve` has set up, whether or not it is running now.
     pub fn with_store<T>(
         &self,

@@ -28,10 +28,22 @@ impl Client {
         let token = std::env::var("PUBGATE_TOKEN")
             .context("set PUBGATE_TOKEN to a token from `pubgate token create --agent NAME`")?;
         Ok(Self {
-            http: http::client(TIMEOUT)?,
+            // Loading the system's certificates would be most of a hook's time.
+            http: if url.trim().starts_with("http://") {
+                http::builder(TIMEOUT).tls_certs_only([]).build()?
+            } else {
+                http::client(TIMEOUT)?
+            },
             url: url.trim().trim_end_matches('/').to_owned(),
             token: token.trim().into(),
         })
+    }
+
+    /// Tells gateways and tokens apart, and gives neither away.
+    pub fn identity(&self) -> String {
+        blake3::hash(format!("{} {}", self.url, self.token.expose_secret()).as_bytes()).to_hex()
+            [..16]
+            .to_owned()
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {

@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::tenant::default_tenant;
-use super::{CallbackConfig, DestinationConfig, PolicyConfig, suggestion};
+use super::{Allowed, CallbackConfig, DestinationConfig, PolicyConfig, RunConfig, suggestion};
 
 /// What is serialised is what verdicts depend on.
 #[derive(Debug, Deserialize, Serialize)]
@@ -31,6 +31,10 @@ pub struct AgentConfig {
     pub budget: Budget,
     #[serde(default, skip_serializing)]
     pub run_budget: RunBudget,
+    #[serde(default, skip_serializing)]
+    pub run: RunConfig,
+    #[serde(default, skip_serializing)]
+    pub allow: Allowed,
     #[serde(skip_serializing)]
     pub callback: Option<CallbackConfig>,
     #[serde(default)]
@@ -59,6 +63,19 @@ impl AgentConfig {
                 destination.tenant,
                 self.tenant
             );
+        }
+        self.run.validate().context("run")?;
+        for (name, destination) in destinations {
+            let listed = self
+                .run
+                .hosts
+                .iter()
+                .find(|listed| destination.hosts().iter().any(|host| host.covers(listed)));
+            if let Some(host) = listed {
+                anyhow::bail!(
+                    "run.hosts lists {host}, which belongs to the destination `{name}`; an agent reaches that only through pubgate"
+                );
+            }
         }
         if let Some(callback) = &self.callback {
             ensure!(

@@ -55,6 +55,25 @@ impl DestinationConfig {
         )
     }
 
+    /// As far as the config itself shows them.
+    pub fn hosts(&self) -> Vec<super::Host> {
+        let url = self.settings.get("url").and_then(toml::Value::as_str);
+        let slack = self
+            .kind
+            .starts_with("slack")
+            .then_some("https://slack.com");
+        url.into_iter()
+            .chain(slack)
+            .filter_map(|url| super::Host::of(&url.parse().ok()?))
+            .collect()
+    }
+
+    pub fn credentials(&self) -> impl Iterator<Item = super::Credential> {
+        self.settings
+            .values()
+            .filter_map(|value| value.clone().try_into().ok())
+    }
+
     /// The keys particular to this destination's kind.
     pub fn settings<T: DeserializeOwned>(&self) -> anyhow::Result<T> {
         serde_path_to_error::deserialize(self.settings.clone()).map_err(|e| errors::of_kind(&e))

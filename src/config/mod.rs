@@ -12,6 +12,7 @@ mod notify;
 mod oidc;
 mod policy;
 mod role;
+mod run;
 pub mod span;
 mod tenant;
 
@@ -36,6 +37,7 @@ pub use notify::{MailConfig, Notify};
 pub use oidc::OidcConfig;
 pub use policy::{Company, Country, PolicyConfig};
 pub use role::Role;
+pub use run::{Allowed, Checker, Host, RunConfig};
 pub use tenant::{DEFAULT_TENANT, Review, ScanConfig, TenantConfig};
 
 pub const SAMPLE_AGENT: &str = "demo";
@@ -73,6 +75,8 @@ pub struct Config {
     pub destinations: BTreeMap<String, DestinationConfig>,
     #[serde(default)]
     pub agents: BTreeMap<String, AgentConfig>,
+    #[serde(default)]
+    pub checkers: Vec<Checker>,
     /// The folder that relative paths start from.
     #[serde(skip)]
     pub folder: PathBuf,
@@ -174,6 +178,19 @@ impl Config {
         [(None, &self.policy)].into_iter().chain(owned)
     }
 
+    /// Those of the destinations.
+    pub fn credential_files(&self) -> Vec<PathBuf> {
+        let file = |credential| match credential {
+            Credential::File(path) => Some(self.folder.join(path)),
+            Credential::Env(_) => None,
+        };
+        self.destinations
+            .values()
+            .flat_map(DestinationConfig::credentials)
+            .filter_map(file)
+            .collect()
+    }
+
     /// Whether any policy limits where links may lead.
     pub fn limits_links(&self) -> bool {
         self.policies()
@@ -255,6 +272,12 @@ impl Config {
             );
         }
         self.retention.validate()?;
+        ensure!(
+            self.checkers
+                .iter()
+                .all(|checker| !checker.command.is_empty()),
+            "a checker's `command` is empty; name its program and options"
+        );
         for (name, destination) in &self.destinations {
             destination
                 .processing

@@ -17,8 +17,12 @@ pub const MAX_POSTS_BYTES: usize = 32 << 20;
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub fn client(timeout: Duration) -> anyhow::Result<Client> {
+    Ok(builder(timeout).build()?)
+}
+
+pub fn builder(timeout: Duration) -> reqwest::ClientBuilder {
     // A redirect or a system proxy would carry a draft elsewhere, and a silent retry could send it twice.
-    let client = Client::builder()
+    Client::builder()
         .redirect(reqwest::redirect::Policy::none())
         .no_proxy()
         .retry(reqwest::retry::never())
@@ -28,8 +32,7 @@ pub fn client(timeout: Duration) -> anyhow::Result<Client> {
         .connect_timeout(timeout / 2)
         // Servers close idle connections after as little as two seconds. A request that meets
         // such a close has an unknown outcome.
-        .pool_idle_timeout(Duration::from_millis(1500));
-    Ok(client.build()?)
+        .pool_idle_timeout(Duration::from_millis(1500))
 }
 
 /// A URL from the config.

@@ -11,6 +11,7 @@ mod outcome;
 mod sketch;
 pub mod spelling;
 mod state;
+pub mod step;
 mod submission;
 
 pub use action::{Action, ActionHash, Lane, hash_canonical};

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::destinations::Destination;
 use crate::draft::{File, Nature};
 use crate::policy::{Case, Reason, Ruling};
-use crate::scan::{FieldFinding, Scanner};
+use crate::scan::{FieldFinding, Scanner, code};
 
 /// All the text that the files have, as findings point into it.
 pub fn readable(files: &[File]) -> Value {
@@ -64,7 +64,14 @@ pub(super) fn rule(
             in_files: true,
             ..found
         };
-        findings.extend(scanner.scan_json(file).into_iter().map(placed));
+        let sinks = code::sinks(
+            &files[index].name,
+            file["text"].as_str().unwrap_or_default(),
+        );
+        let sinks = sinks
+            .into_iter()
+            .map(|sink| FieldFinding::new("/text".to_owned(), false, sink));
+        findings.extend(scanner.scan_json(file).into_iter().chain(sinks).map(placed));
     }
     let mut ruling = Ruling::on(
         &Case {

@@ -30,6 +30,7 @@ mod retract;
 mod review;
 mod revise;
 mod rulebook;
+pub mod runs;
 pub mod secrets;
 mod staging;
 mod submit;

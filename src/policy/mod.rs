@@ -4,6 +4,7 @@
 
 mod access;
 mod allowed;
+mod masking;
 mod reason;
 mod rules;
 mod values;
@@ -19,6 +20,7 @@ use crate::scan::{BLOCK_LISTED, Class, FieldFinding, Finding, LINK, Level, MASS_
 use crate::subject::Index;
 pub use access::Access;
 pub use allowed::{AllowedName, AllowedNames};
+pub use masking::mask_step;
 pub use reason::Reason;
 use rules::Effect;
 pub use rules::{Rules, check};

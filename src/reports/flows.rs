@@ -1,5 +1,6 @@
 //! The data-flow log as a file, written row by row. In English it has pubgate's own codes, and in German words.
 
+use std::collections::BTreeMap;
 use std::io::{BufWriter, Write};
 
 use chrono::SecondsFormat;
@@ -58,19 +59,9 @@ const COLUMNS: &[Column] = &[
         text([&flow.place.service])
     }),
     ("country", "Land", 8, |flow, _| text(&flow.place.country)),
-    (
-        "categories",
-        "Datenkategorien",
-        30,
-        |flow, locale| match locale.language {
-            Language::English => text(
-                flow.categories
-                    .iter()
-                    .map(|(category, count)| format!("{category}: {count}")),
-            ),
-            Language::German => locale.categories(flow.categories.iter()),
-        },
-    ),
+    ("categories", "Datenkategorien", 30, |flow, locale| {
+        counted(locale, &flow.categories)
+    }),
     ("verdict", "Bewertung", 11, |flow, locale| {
         coded(locale, flow.verdict, Language::verdict)
     }),
@@ -96,10 +87,24 @@ const COLUMNS: &[Column] = &[
         text(&flow.remote_id)
     }),
     ("url", "Link", 60, |flow, _| text(&flow.url)),
+    ("model_saw", "Dem Modell gezeigt", 30, |flow, locale| {
+        counted(locale, &flow.model_saw)
+    }),
     ("time_zone", "Zeitzone", 15, |_, locale| {
         text([locale.zone.name()])
     }),
 ];
+
+fn counted(locale: Locale, counts: &BTreeMap<String, impl std::fmt::Display>) -> Cell {
+    match locale.language {
+        Language::English => text(
+            counts
+                .iter()
+                .map(|(category, count)| format!("{category}: {count}")),
+        ),
+        Language::German => locale.categories(counts),
+    }
+}
 
 fn coded<Code: ToString>(
     locale: Locale,

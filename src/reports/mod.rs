@@ -7,6 +7,7 @@ pub mod incident;
 mod plain;
 pub mod record;
 pub mod retention;
+pub mod runs;
 mod sheets;
 pub mod subject;
 

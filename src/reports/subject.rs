@@ -36,6 +36,8 @@ pub struct Search {
     pub holds: Vec<LegalHold>,
     /// Images and other files without text.
     pub unread_files: usize,
+    /// Steps of agents' runs in which the masking has missed the person: the run, and the step.
+    pub steps: Vec<(Uuid, Uuid)>,
 }
 
 impl Match {
@@ -260,6 +262,16 @@ pub fn access(locale: Locale, search: &Search, for_choosing: bool) -> Report {
         .is_records = true;
     if spellings.len() > 1 {
         report.note(language.pick("Several spellings were found. Check that all are the same person.", "Es wurden mehrere Schreibweisen gefunden. Bitte prüfen Sie, ob alle dieselbe Person meinen."));
+    }
+    if !search.steps.is_empty() {
+        report.note(format!(
+            "{} {}.",
+            language.pick(
+                "Steps of agents’ runs that name the person, and so went to a model:",
+                "Schritte von Agentenläufen, die die Person nennen und somit an ein Modell gingen:"
+            ),
+            search.steps.len()
+        ));
     }
     if search.unread_files > 0 {
         report.note(format!(

@@ -15,6 +15,7 @@
 //! ```
 
 mod claims;
+pub mod code;
 mod echo;
 mod finding;
 mod hit;

@@ -193,7 +193,7 @@ impl Scanner {
     }
 
     /// The fingerprint of a finding in `text` and whether it is allowed, if it ever could be.
-    pub(super) fn identify(&self, text: &str, finding: &Finding) -> Option<(Fingerprint, bool)> {
+    pub fn identify(&self, text: &str, finding: &Finding) -> Option<(Fingerprint, bool)> {
         let is_ours = finding.kind == own::REGISTERED.id || finding.kind == OWN_TOKEN;
         let registry = self
             .registry
@@ -281,6 +281,7 @@ fn kinds() -> impl Iterator<Item = &'static Kind> {
         .chain(personal::KINDS)
         .chain(names::KINDS)
         .chain(claims::KINDS)
+        .chain(super::code::KINDS)
         .copied()
         .chain([
             &views::DECODING_BUDGET,

@@ -30,6 +30,9 @@ pub struct Flow {
     #[serde(flatten)]
     pub place: Place,
     pub categories: Json<BTreeMap<String, u32>>,
+    /// The categories that the model saw in the run that made it.
+    #[sqlx(skip)]
+    pub model_saw: BTreeMap<String, u64>,
     pub verdict: Option<Verdict>,
     pub tier: Option<Tier>,
     pub reasons: Vec<Reason>,
@@ -175,7 +178,19 @@ impl Store {
             Portion::These(ids) => query(flows!("d.id = ANY($9)", "d.id")).bind(ids),
         };
         let (mut flows, places) = (query.fetch_all(&self.pool).await?, self.places().await?);
+        let seen = self.seen_in_runs(&flows).await?;
         for flow in &mut flows {
+            let ids = flow
+                .delegation
+                .first()
+                .map(|token| token.0)
+                .into_iter()
+                .chain([flow.draft_id.0]);
+            flow.model_saw = ids
+                .filter_map(|id| seen.get(&id))
+                .next()
+                .map(|seen| seen.0.clone())
+                .unwrap_or_default();
             let report: Option<Report> =
                 self.open_optional(Sealed::Report, flow.draft_id.0, flow.sealed_report.take())?;
             let receipt = report.and_then(|report| report.receipt).unwrap_or_default();
@@ -192,6 +207,24 @@ impl Store {
             flow.place = then.map(|(_, place)| place.clone()).unwrap_or_default();
         }
         Ok(flows)
+    }
+
+    /// By the id of a sandbox's token, or of a draft.
+    async fn seen_in_runs(
+        &self,
+        flows: &[Flow],
+    ) -> Result<BTreeMap<Uuid, Json<BTreeMap<String, u64>>>> {
+        let tokens: std::collections::BTreeSet<_> = flows
+            .iter()
+            .filter_map(|flow| flow.delegation.first())
+            .collect();
+        let seen = sqlx::query_as(
+            "SELECT id, categories FROM runs WHERE id = ANY($1) UNION ALL SELECT unnest(drafts), categories FROM runs WHERE drafts && $2",
+        );
+        let seen = seen
+            .bind(Vec::from_iter(tokens.into_iter().copied()))
+            .bind(super::column(flows, |flow| flow.draft_id));
+        Ok(seen.fetch_all(&self.pool).await?.into_iter().collect())
     }
 
     /// By destination, each with the time from which it held, oldest first.

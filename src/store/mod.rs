@@ -36,12 +36,14 @@ mod requests;
 mod retention;
 mod revisions;
 mod revocation;
+mod runs;
 mod seals;
 mod sending;
 mod staging;
 mod statistics;
 mod subjects;
 mod switches;
+mod timelines;
 mod tokens;
 mod trail;
 mod upkeep;
@@ -96,6 +98,7 @@ pub use staging::{Description, Upload};
 pub use statistics::{OpenDrafts, Statistics, Tally};
 pub use subjects::History;
 pub use switches::{Selection, Switch};
+pub use timelines::{DraftOfRun, RecordedStep, Run};
 pub use tokens::{Holder, Purpose, TokenInfo};
 pub use trail::Record;
 pub use verdicts::Stored;
@@ -155,6 +158,7 @@ enum Sealed {
     SigningKey = 18,
     Index = 19,
     HoldReason = 20,
+    Step = 21,
 }
 
 impl Sealed {

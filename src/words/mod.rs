@@ -9,10 +9,33 @@ use chrono::{DateTime, TimeDelta, Utc};
 use chrono_tz::Tz;
 
 use crate::config::{Audience, Language, Operation, Role};
+use crate::draft::step::Ending;
 use crate::draft::{State, Verdict};
 use crate::store::{Selection, Switch};
 
 impl Language {
+    pub fn ending(self, ending: Ending) -> &'static str {
+        match ending {
+            Ending::Exited => self.pick("Finished", "Beendet"),
+            Ending::Interrupted => self.pick("Interrupted", "Unterbrochen"),
+            Ending::Time => self.pick("Ended: its time was up", "Abgebrochen: Zeit abgelaufen"),
+            Ending::ToolCalls => self.pick(
+                "Ended: too many tool calls",
+                "Abgebrochen: zu viele Werkzeugaufrufe",
+            ),
+            Ending::Cost => self.pick(
+                "Ended: it cost too much",
+                "Abgebrochen: Kosten überschritten",
+            ),
+            Ending::Steps => self.pick("Ended: too many steps", "Abgebrochen: zu viele Schritte"),
+            Ending::Stopped => self.pick("Ended by the kill switch", "Durch Not-Aus abgebrochen"),
+            Ending::Revoked => self.pick(
+                "Ended: its token was revoked",
+                "Abgebrochen: Token widerrufen",
+            ),
+        }
+    }
+
     pub fn state(self, state: State) -> &'static str {
         match state {
             State::Received => self.pick("Received", "Eingegangen"),

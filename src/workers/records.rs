@@ -61,7 +61,7 @@ async fn purge(gateway: &Gateway, policy: PolicyId) -> Result<(), StoreError> {
         (Stock::Events, events),
     ] {
         if gateway.store.in_force().await?.1 != Some(policy) {
-            break;
+            return Ok(());
         }
         let count = gateway.store.purge(stock, cutoff).await?;
         if count > 0 {
@@ -75,5 +75,5 @@ async fn purge(gateway: &Gateway, policy: PolicyId) -> Result<(), StoreError> {
             }
         }
     }
-    Ok(())
+    gateway.store.purge_runs(content, events).await
 }

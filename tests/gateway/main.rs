@@ -3,6 +3,7 @@
 mod support;
 
 mod admin_access;
+mod agent_side;
 mod approvals;
 mod bad_input;
 mod budgets;

@@ -26,6 +26,16 @@ pub enum Export {
         #[command(flatten)]
         target: Target,
     },
+    /// The data-flow log of agents' runs: which categories of data each has shown to its model
+    Runs {
+        /// Only this agent's
+        #[arg(long, value_name = "NAME")]
+        agent: Option<String>,
+        #[command(flatten)]
+        period: Period,
+        #[command(flatten)]
+        printing: Printing,
+    },
     /// The record of processing (Art. 30): what the config declares, beside what was seen
     Record {
         /// `processor` is an agency's record for its tenants
@@ -95,6 +105,21 @@ impl Export {
             } => printing.report(site, async |officer, config, locale| {
                 Ok(officer
                     .record(config, period.filter(locale.zone)?, capacity, locale)
+                    .await?)
+            }),
+            Self::Runs {
+                agent,
+                period,
+                printing,
+            } => printing.report(site, async |officer, _, locale| {
+                Ok(officer
+                    .runs(
+                        FlowFilter {
+                            agent,
+                            ..period.filter(locale.zone)?
+                        },
+                        locale,
+                    )
                     .await?)
             }),
             Self::Incident { scope, printing } => {

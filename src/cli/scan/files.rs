@@ -12,7 +12,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::Search;
 use super::progress::Progress;
 use crate::cli::input;
-use crate::scan::{Finding, Level};
+use crate::scan::{Class, Finding, Level, code};
 
 /// Both count from 1. A column is a character, not a byte.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -46,7 +46,11 @@ pub struct Results {
 }
 
 pub fn scan(search: &Search, roots: &[PathBuf]) -> Results {
-    let queue = Mutex::new(roots.iter().flat_map(|root| walk(root)));
+    let queue = Mutex::new(
+        roots
+            .iter()
+            .flat_map(|root| walk(root, !search.is_for_sandbox)),
+    );
     let (results, progress) = (Mutex::new(Results::default()), Progress::start());
     let work = || {
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
@@ -79,9 +83,12 @@ pub fn scan(search: &Search, roots: &[PathBuf]) -> Results {
     results
 }
 
-/// Follows links, since a program in the folder could, and enters each folder once. Sockets and
+/// Follows links where a program in the folder could, and enters each folder once. Sockets and
 /// pipes inside a folder hold nothing, and reading one would hang.
-fn walk(root: &Path) -> Box<dyn Iterator<Item = Result<PathBuf, Unreadable>> + Send + '_> {
+fn walk(
+    root: &Path,
+    follows_links: bool,
+) -> Box<dyn Iterator<Item = Result<PathBuf, Unreadable>> + Send + '_> {
     if root == input::STANDARD_INPUT {
         return Box::new(std::iter::once(Ok(root.to_owned())));
     }
@@ -94,7 +101,7 @@ fn walk(root: &Path) -> Box<dyn Iterator<Item = Result<PathBuf, Unreadable>> + S
     };
     Box::new(
         WalkDir::new(root)
-            .follow_links(true)
+            .follow_links(follows_links)
             .sort_by_file_name()
             .into_iter()
             .filter_entry(is_new)
@@ -124,30 +131,38 @@ fn scan_file(search: &Search, path: PathBuf) -> Result<(Vec<Located>, usize, boo
         // Wide strings, as Windows programs keep them, have a NUL after every letter.
         text = narrow(&text).into();
     }
+    let mut findings = search.findings(&text, is_binary);
+    if search.only == Some(Class::Code) {
+        findings.extend(code::sinks(&path.to_string_lossy(), &text));
+        findings.sort_by_key(|finding| finding.start);
+    }
+    Ok((
+        locate(&path, &text, findings).collect(),
+        bytes.len(),
+        is_binary,
+    ))
+}
+
+/// `findings` are in the text's order.
+pub fn locate(path: &Path, text: &str, findings: Vec<Finding>) -> impl Iterator<Item = Located> {
     let mut cursor = Cursor {
-        text: &text,
+        text,
         offset: 0,
         position: Position { line: 1, column: 1 },
     };
-    let locate = |finding: Finding| {
+    let locate = move |finding: Finding| {
         let start = cursor.advance(finding.start);
         Located {
-            path: path.clone(),
+            path: path.to_owned(),
             start,
             end: { cursor }.advance(finding.end),
             finding,
         }
     };
-    Ok((
-        search
-            .findings(&text, is_binary)
-            .into_iter()
-            .filter(|finding| finding.level != Level::Noted)
-            .map(locate)
-            .collect(),
-        bytes.len(),
-        is_binary,
-    ))
+    findings
+        .into_iter()
+        .filter(|finding| finding.level != Level::Noted)
+        .map(locate)
 }
 
 /// Drops a NUL that follows a lone letter, and turns the others into spaces.

@@ -1,5 +1,6 @@
 //! `pubgate scan`. It says where something is and what it is, and never prints the value.
 
+mod diff;
 mod files;
 mod lines;
 mod progress;
@@ -13,7 +14,7 @@ use anyhow::ensure;
 
 use super::{Site, input, one_of};
 use crate::operations::scanner_with;
-use crate::scan::{Class, DECODING_BUDGET, Finding, Scanner};
+use crate::scan::{Class, DECODING_BUDGET, Finding, Level, Scanner};
 
 #[derive(clap::Args)]
 #[command(
@@ -23,6 +24,9 @@ pub struct Scan {
     /// Files and folders, hidden and git-ignored ones included. `-` is standard input
     /// [default: standard input if that is a pipe or a file, else the current folder]
     paths: Vec<PathBuf>,
+    /// Look for secrets and dangerous code in the lines that a git range adds, or a diff on standard input, and run the config's checkers
+    #[arg(long, value_name = "RANGE", num_args = 0..=1, default_missing_value = "-", conflicts_with_all = ["paths", "jsonl"])]
+    diff: Option<String>,
     /// Report only this class of finding
     #[arg(long, value_name = "CLASS", value_parser = one_of::<Class>())]
     only: Option<Class>,
@@ -43,6 +47,7 @@ pub struct Scan {
 struct Search {
     scanner: Scanner,
     only: Option<Class>,
+    is_for_sandbox: bool,
 }
 
 impl Search {
@@ -58,23 +63,53 @@ impl Search {
         });
         // In a binary file, digits and `@` signs fall together by chance.
         findings.retain(|finding| !(is_binary && finding.class == Class::Personal));
+        findings.retain(|finding| {
+            !self.is_for_sandbox
+                || finding.level == Level::Certain
+                    && finding.class == Class::Secret
+                    && !self
+                        .scanner
+                        .identify(text, finding)
+                        .is_some_and(|(_, is_allowed)| is_allowed)
+        });
         findings
     }
 }
 
+/// For a sandbox's workspace. A link out of it leads nowhere there, and is not followed.
+pub fn refuse_secrets(scanner: &Scanner, workspace: &Path) -> anyhow::Result<()> {
+    let results = files::scan(
+        &Search {
+            scanner: scanner.clone(),
+            only: Some(Class::Secret),
+            is_for_sandbox: true,
+        },
+        &[workspace.to_owned()],
+    );
+    if results.findings.is_empty() && results.unreadable.is_empty() {
+        return Ok(());
+    }
+    report::write(report::Format::Text, scanner, &results, &mut io::stderr())?;
+    report::summarise(&results);
+    anyhow::bail!(
+        "nothing was run: the workspace holds a secret, or a file that cannot be scanned. Move it out, or let a false alarm pass with `pubgate allow`"
+    )
+}
+
 impl Scan {
     pub fn run(mut self, site: &Site) -> anyhow::Result<ExitCode> {
-        let (mut own, company) = site
+        let (mut own, company, checkers) = site
             .config()?
-            .map(|config| (config.scan, config.company))
+            .map(|config| (config.scan, config.company, config.checkers))
             .unwrap_or_default();
         own.rules.append(&mut self.rules);
         own.block_lists.append(&mut self.block_list);
         let search = Search {
             scanner: scanner_with(Scanner::built_in(), &own, &company, false)?,
             only: self.only,
+            is_for_sandbox: false,
         };
-        let guesses_input = self.paths.is_empty();
+        let guesses_input = self.paths.is_empty() && self.diff.is_none();
         if guesses_input {
             self.paths.push(
                 if self.jsonl || has_piped_input() {
@@ -97,7 +132,13 @@ impl Scan {
             );
             return Ok(ExitCode::SUCCESS);
         }
-        let results = files::scan(&search, &self.paths);
+        let results = match self.diff.as_deref() {
+            Some(input::STANDARD_INPUT) if !has_piped_input() => anyhow::bail!(
+                "--diff takes a git range, such as HEAD or main...HEAD, or a diff on standard input"
+            ),
+            Some(source) => diff::scan(&search, source, &checkers)?,
+            None => files::scan(&search, &self.paths),
+        };
         report::write(self.format, &search.scanner, &results, &mut output)?;
         output.flush()?;
         report::summarise(&results);

@@ -11,11 +11,12 @@ use crate::operations::Error;
 use crate::reports::flows::{self, Format};
 use crate::reports::incident::Incident;
 use crate::reports::record::{self, Capacity};
-use crate::reports::{Locale, Report, editorial, retention};
+use crate::reports::{Locale, Report, editorial, retention, runs};
 use crate::store::{Flow, FlowFilter, History, Portion, Store, StoreError};
 
 const LATEST_FLOWS: u16 = 50;
 const MOST_TEXTS: usize = 1000;
+const MOST_RUNS: usize = 100_000;
 
 impl Officer {
     /// Checks and records the export. What it returns then writes the rows, oldest first, and counts them.
@@ -54,14 +55,33 @@ impl Officer {
 
     pub async fn latest_flows(&self, filter: FlowFilter, locale: Locale) -> Result<Report, Error> {
         let filter = self.checked(filter).await?;
-        Ok(flows::latest(
+        let mut report = flows::latest(
             locale,
             &filter,
             &self
                 .store
                 .flows(&filter, Portion::Latest(LATEST_FLOWS))
                 .await?,
-        ))
+        );
+        let latest_runs = self.store.runs(&filter, None, LATEST_FLOWS.into()).await?;
+        if !latest_runs.is_empty() {
+            runs::add_to(&mut report, locale, &latest_runs);
+        }
+        Ok(report)
+    }
+
+    pub async fn runs(&self, filter: FlowFilter, locale: Locale) -> Result<Report, Error> {
+        let filter = self.checked(filter).await?;
+        let found = self.store.runs(&filter, None, MOST_RUNS + 1).await?;
+        if found.len() > MOST_RUNS {
+            return Err(Invalid::new(
+                "too_many",
+                format!("there were more than {MOST_RUNS} runs; choose a shorter period"),
+            )
+            .into());
+        }
+        self.note("runs.exported", &filter, found.len()).await?;
+        Ok(runs::build(locale, &filter, &found))
     }
 
     pub async fn record(

@@ -51,6 +51,7 @@ impl Officer {
             purged: self.store.purged().await?,
             holds: self.holds().await?,
             unread_files: 0,
+            steps: Vec::new(),
             filter,
         };
         for page in Vec::from_iter(candidates).chunks(1000) {
@@ -76,6 +77,12 @@ impl Officer {
                 )
                 .into());
             }
+        }
+        for (run, step, tenant, text) in self.store.steps_about(&subject, &search.filter).await? {
+            let is_named = !subject
+                .mentions(&texts_in(&text), request.scanners.of(&tenant))
+                .is_empty();
+            search.steps.extend(is_named.then_some((run, step)));
         }
         share_spellings(&mut search.matches);
         if !request.chosen.is_empty() {
@@ -147,6 +154,7 @@ impl Officer {
                 retraction,
             });
         }
+        tenants.extend(self.store.erase_steps(&search.steps).await?);
         tenants.extend(self.disallow(request, &search).await?);
         if tenants.is_empty() {
             return Ok(None);

@@ -6,6 +6,7 @@ mod control;
 mod lists;
 mod overview;
 mod people;
+mod runs;
 mod secrets;
 
 use axum::routing::get;
@@ -28,7 +29,7 @@ pub fn routes() -> Routes {
         };
     }
     with_forms!(
-        Routes::new().route("/admin", get(overview::show)),
+        Routes::new().route("/admin", get(overview::show)).route(runs::PATH, get(runs::list)).route("/admin/runs/{id}", get(runs::show)),
         "/control" => control, "/admin/agents" => agents, "/admin/people" => people, "/admin/allowed" => lists, "/admin/secrets" => secrets
     )
 }
@@ -54,6 +55,7 @@ async fn frame(session: &Session, path: &str, content: Markup) -> Answer {
             language.pick("Secrets to replace", "Zugangsdaten erneuern"),
         ),
         ("/admin/agents", language.pick("Agents", "Agenten")),
+        (runs::PATH, language.pick("Runs", "Läufe")),
         ("/admin/people", language.pick("People", "Personen")),
         ("/admin/allowed", language.pick("Allow-lists", "Ausnahmen")),
     ];

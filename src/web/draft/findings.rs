@@ -126,7 +126,7 @@ fn one(
         div id={ "finding-" (index) } {
             @if !excerpt.is_empty() { span.value.(finding.class) { (revealed(excerpt)) @if excerpt.len() < value.len() { "…" } } " " }
             strong { (language.finding(finding)) }
-            @if finding.class == Class::Secret { " · " span lang="en" { (scanner.describe(&finding.kind).unwrap_or(&finding.kind)) } }
+            @if matches!(finding.class, Class::Secret | Class::Code) { " · " span lang="en" { (scanner.describe(&finding.kind).unwrap_or(&finding.kind)) } }
             @if *count > 1 { span.muted { " · " (language.number(*count as i64)) "×" } }
             @if first.in_files { span.muted { " · " (language.pick("in a file", "in einer Datei")) } }
             p.muted {

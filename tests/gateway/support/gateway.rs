@@ -157,7 +157,10 @@ impl Site {
             self.path(&format!("{name}.out")),
             self.path(&format!("{name}.log")),
         );
-        let mut command = self.command(&["serve", "--listen", "127.0.0.1:0"]);
+        let mut command = self.command(&["serve"]);
+        if !arguments.contains(&"--listen") {
+            command.args(["--listen", "127.0.0.1:0"]);
+        }
         let process = command
             .args(arguments)
             .stdout(File::create(&stdout).unwrap())
