@@ -384,7 +384,7 @@ pub fn receipt(
             Erased::Comments => text([language.pick("Comments erased; the text does not name the person", "Kommentare gelöscht; der Text nennt die Person nicht")]), Erased::Cancelled => {
                 text([language.pick("Cancelled and erased", "Abgebrochen und gelöscht")])
             }
-            Erased::Erased | Erased::Deferred => text([language.pick("Erased", "Gelöscht")]),
+            Erased::Wholly | Erased::Deferred => text([language.pick("Erased", "Gelöscht")]),
         };
         let there = match erased
             .retraction

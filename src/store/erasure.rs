@@ -30,7 +30,7 @@ pub enum Erasure {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Erased {
-    Erased,
+    Wholly,
     /// Only reviewers' comments spoke of the person, and only those are erased.
     Comments,
     /// And erased.
@@ -104,7 +104,7 @@ impl Store {
                     .await?;
                 Erased::Deferred
             }
-            _ => Erased::Erased,
+            _ => Erased::Wholly,
         };
         let result = if hold.is_some() {
             Erased::OnHold
@@ -115,7 +115,7 @@ impl Store {
             self.forget(&mut transaction, draft, entries).await?;
         }
         let kind = match result {
-            Erased::Erased | Erased::Cancelled => self
+            Erased::Wholly | Erased::Cancelled => self
                 .wipe(&mut transaction, &[draft], Erasure::Request)
                 .await
                 .map(|()| "draft.erased")?,

@@ -16,6 +16,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::draft::step::{Objection, Step, StepKind};
+use crate::scan::Scanner;
 use paths::Place;
 use reporter::Reporter;
 
@@ -104,6 +105,14 @@ async fn decide(input: Input) -> anyhow::Result<Option<Value>> {
             (step.decision, step.reason) = (Some(objection), reason);
         }
         step.data = input.tool_input;
+    }
+    if event == "PostToolUseFailure" {
+        // Nothing can replace this output, so the model sees its secrets.
+        let secrets = Scanner::built_in()
+            .scan_secrets(step.data.as_str().unwrap_or_default())
+            .len();
+        step.categories
+            .extend((secrets > 0).then(|| ("secret".to_owned(), secrets as u32)));
     }
     let outcome = reporter.report(step).await;
     let reason = format!("pubgate: {}", outcome.reason);

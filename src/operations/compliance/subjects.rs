@@ -140,7 +140,7 @@ impl Officer {
                 .store
                 .erase(self.actor, receipt, draft, &entries, found.only_in_comments)
                 .await?;
-            let retraction = match undone.remove(&draft).filter(|_| result == Erased::Erased) {
+            let retraction = match undone.remove(&draft).filter(|_| result == Erased::Wholly) {
                 Some((draft, submission)) => {
                     Some(order(&self.store, self.actor, &draft, &submission).await?)
                 }

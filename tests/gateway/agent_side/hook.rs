@@ -125,7 +125,7 @@ async fn each_step_is_recorded_masked_and_the_rules_hold_while_the_gateway_is_aw
     );
     let row: Value =
         serde_json::from_str(&site.run(&["export", "flows", "--format", "jsonl"])).unwrap();
-    assert_eq!(row["model_saw"], json!({"email": 3}));
+    assert_eq!(row["model_saw"], json!({"email": 3, "secret": 2}));
     assert!(site.run(&["export", "runs"]).contains("E-mail address"));
     gateway.person("rita", "reviewer");
     assert_eq!(
