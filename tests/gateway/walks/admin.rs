@@ -22,7 +22,32 @@ pub(super) async fn walk(walk: &Walk) {
         a_token_is_made_replaced_and_revoked,
         a_person_is_given_a_role_signed_out_and_removed,
         an_allowed_name_holds_no_draft_until_it_is_removed,
+        a_runs_timeline_is_read
     );
+}
+
+async fn a_runs_timeline_is_read(walk: &Walk, scene: &Scene) {
+    walk.open(&scene.url("/admin/runs")).await;
+    walk.says(".empty", "No runs", "keine Läufe").await;
+    for (kind, data) in [
+        ("prompt", EMAIL.to_owned()),
+        ("tool_call", api_key()),
+        ("tool_result", "lang ".repeat(200)),
+    ] {
+        scene
+            .agent
+            .post(
+                "/v1/steps",
+                &json!({"session_id": "a", "kind": kind, "data": data}),
+            )
+            .await;
+    }
+    walk.open(&scene.url("/admin/runs")).await;
+    walk.audit("runs").await;
+    walk.follow("td a").await;
+    walk.says("[data-decision=deny]", "Denied", "Verweigert")
+        .await;
+    walk.audit("a run").await;
 }
 
 async fn the_overview_counts_outcomes_and_overrulings_and_names_no_reviewer(
