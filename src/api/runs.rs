@@ -23,6 +23,7 @@ pub const STEP: &[Field] = &[
     ("decision", Shape::OneOf(&["ask", "deny"])),
     ("reason", Shape::Text),
     ("cost", Shape::Any),
+    ("already_shown", Shape::Flag),
     ("categories", Shape::Object),
 ];
 

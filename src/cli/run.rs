@@ -53,6 +53,7 @@ impl Run {
             &config.folder,
             [site.private_paths()?, config.credential_files()].concat(),
         )?;
+        let absent = mounts.absent();
         let (workspace, secrets) = (mounts.workspace.clone(), secrets_of(&config, agent)?);
         site.with_store(async |store| {
             let (sandbox, gateway) = (Sandbox::new(mounts).await?, gateway_address(&config).await?);
@@ -132,6 +133,7 @@ impl Run {
                 }
             };
             let (cause, ()) = tokio::join!(until_the_end, log_refusals);
+for path in absent.iter().filter(|path| path.symlink_metadata().is_ok()) { eprintln!("The agent has made {}. What is in it can run outside the sandbox, so read it first.", path.display()); }
             match (
                 store
                     .settle_run(run, Some(cause))
@@ -183,12 +185,15 @@ fn secrets_of(config: &Config, agent: &AgentConfig) -> anyhow::Result<Vec<(Strin
                 !is_passed,
                 "the run would get the credential of the destination {name}; an agent needs none"
             );
-            let host = value.parse().ok().as_ref().and_then(Host::of);
-            ensure!(
-                host.is_none_or(|host| !agent.run.hosts.iter().any(|listed| host.covers(listed))),
-                "run.hosts lists the host of the destination {name}"
-            );
         }
+        let is_listed = |host: &Host| agent.run.hosts.iter().any(|listed| host.covers(listed));
+        ensure!(
+            !destination
+                .secret_hosts(&config.folder)
+                .iter()
+                .any(is_listed),
+            "run.hosts lists the host of the destination {name}"
+        );
     }
     Ok(secrets)
 }

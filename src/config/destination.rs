@@ -68,6 +68,19 @@ impl DestinationConfig {
             .collect()
     }
 
+    /// Of an address that is itself a credential, where that can be read.
+    pub fn secret_hosts(&self, folder: &std::path::Path) -> Vec<super::Host> {
+        let address = |credential: super::Credential| {
+            secrecy::ExposeSecret::expose_secret(&credential.read(folder).ok()?)
+                .parse()
+                .ok()
+        };
+        self.credentials()
+            .filter_map(address)
+            .filter_map(|url| super::Host::of(&url))
+            .collect()
+    }
+
     pub fn credentials(&self) -> impl Iterator<Item = super::Credential> {
         self.settings
             .values()

@@ -53,6 +53,9 @@ pub struct Step {
     pub reason: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost: Option<f64>,
+    /// Whether the model gets this result as it is, whatever the answer.
+    #[serde(default)]
+    pub already_shown: bool,
     /// Of what was masked before the step was reported.
     #[serde(default)]
     pub categories: BTreeMap<String, u32>,
@@ -112,6 +115,7 @@ impl Step {
             decision: None,
             reason: String::new(),
             cost: None,
+            already_shown: false,
             categories: BTreeMap::new(),
         }
     }

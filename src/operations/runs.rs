@@ -114,7 +114,15 @@ pub fn rules(config: &Config, agent: &AgentConfig) -> Rules {
         .filter(|destination| destination.tenant == agent.tenant);
     Rules {
         allow: agent.allow.clone(),
-        hosts: own.flat_map(|destination| destination.hosts()).collect(),
+        hosts: own
+            .flat_map(|destination| {
+                [
+                    destination.hosts(),
+                    destination.secret_hosts(&config.folder),
+                ]
+                .concat()
+            })
+            .collect(),
         checkers: config.checkers.clone(),
     }
 }

@@ -143,7 +143,7 @@ fn parse(diff: &str) -> anyhow::Result<Vec<Change>> {
             | FileOperation::Rename { to: name, .. }
             | FileOperation::Copy { to: name, .. } => name,
         };
-        let path = Path::new(name.strip_prefix("b/").unwrap_or(name));
+        let path = Path::new(name.strip_prefix("b/").unwrap_or(name).trim_end());
         let (mut lines, mut added, mut shortened) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
         for hunk in file
             .patch()

@@ -15,7 +15,7 @@ const READERS: [&str; 11] = [
     "cat", "head", "tail", "less", "more", "wc", "diff", "file", "grep", "rg", "jq",
 ];
 /// The first operand is a pattern or a program.
-const SEARCHERS: [&str; 6] = ["grep", "egrep", "rg", "jq", "sed", "awk"];
+const SEARCHERS: [&str; 7] = ["grep", "egrep", "rg", "jq", "yq", "sed", "awk"];
 const INTERPRETERS: [&str; 7] = ["python", "node", "perl", "ruby", "php", "deno", "bun"];
 const FOR_AGENTS: [&str; 5] = ["submit", "status", "mcp", "scan", "help"];
 const MOST_FOLDERS: usize = 32;
@@ -66,7 +66,13 @@ fn check_program(command: &Command, rules: &Rules) -> Check {
         .is_some_and(|commands| !program.is_empty() && !commands.iter().any(is_listed))
     {
         return deny(format!(
-            "This `{program}` is not among the commands that this agent may run."
+            "This use of `{program}` is not allowed. Each command must start with one of: {}.",
+            rules
+                .allow
+                .commands
+                .as_deref()
+                .unwrap_or_default()
+                .join(", ")
         ));
     }
     if program == "pubgate" {
@@ -128,10 +134,9 @@ fn check_files(command: &Command, rules: &Rules, place: &Place, is_current: bool
     let has_pattern =
         SEARCHERS.contains(&program) && !command.words.iter().any(|word| word.text == "-f");
     let pattern = command.operands().next().filter(|_| has_pattern);
-    for word in command
+    for [before, word] in command
         .words
-        .iter()
-        .skip(1)
+        .array_windows()
         .filter(|_| !PRINTERS.contains(&program))
     {
         let text = word.text.as_str();
@@ -140,6 +145,7 @@ fn check_files(command: &Command, rules: &Rules, place: &Place, is_current: bool
             .chain(written.iter().copied())
             .any(|other| std::ptr::eq(other, text))
             || text.starts_with("--exclude")
+            || ["--exclude", "venv", "virtualenv"].contains(&before.text.as_str())
         {
             continue;
         } else if word.is_open()

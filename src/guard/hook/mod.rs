@@ -16,7 +16,6 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::draft::step::{Objection, Step, StepKind};
-use crate::scan::Scanner;
 use paths::Place;
 use reporter::Reporter;
 
@@ -106,21 +105,14 @@ async fn decide(input: Input) -> anyhow::Result<Option<Value>> {
         }
         step.data = input.tool_input;
     }
-    if event == "PostToolUseFailure" {
-        // Nothing can replace this output, so the model sees its secrets.
-        let secrets = Scanner::built_in()
-            .scan_secrets(step.data.as_str().unwrap_or_default())
-            .len();
-        step.categories
-            .extend((secrets > 0).then(|| ("secret".to_owned(), secrets as u32)));
-    }
+    step.already_shown = event == "PostToolUseFailure";
     let outcome = reporter.report(step).await;
     let reason = format!("pubgate: {}", outcome.reason);
     let mut output = match (kind, outcome.decision, outcome.masked) {
         (StepKind::ToolCall, Some(objection), _) => {
             json!({"hookSpecificOutput": {"hookEventName": event, "permissionDecision": objection, "permissionDecisionReason": reason}})
         }
-        (_, _, Some(masked)) if event == "PostToolUse" => {
+        (_, _, Some(masked)) => {
             json!({"hookSpecificOutput": {"hookEventName": event, "updatedToolOutput": masked}})
         }
         _ => json!({}),

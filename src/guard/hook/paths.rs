@@ -7,7 +7,7 @@ use super::{Check, deny};
 use crate::config::Allowed;
 use crate::scan::code::is_env_file;
 
-const KEY_ENDINGS: [&str; 7] = [".pem", ".key", ".p12", ".pfx", ".jks", ".ppk", ".kdbx"];
+const KEY_ENDINGS: [&str; 6] = [".key", ".p12", ".pfx", ".jks", ".ppk", ".kdbx"];
 const KEY_FILES: [&str; 13] = [
     "/.netrc",
     "/.pgpass",
@@ -120,6 +120,10 @@ impl Place {
                     .iter()
                     .any(|folder| format!("{name}/").contains(folder))
                     && !name.ends_with(".pub")
+                || name.ends_with(".pem") && !is_certificate(&real)
+                || std::env::var_os("PUBGATE_DATA_DIR").is_some_and(|folder| {
+                    !folder.is_empty() && real.starts_with(resolved(&self.absolute(folder)))
+                })
                 || name.starts_with("/proc/") && name.ends_with("/environ");
             if is_env && matches!(usage, Use::Read | Use::Any) || is_key && usage != Use::Look {
                 return deny(format!(
@@ -154,6 +158,10 @@ impl Place {
         }
         Ok(())
     }
+}
+
+fn is_certificate(path: &Path) -> bool {
+    path.is_file() && std::fs::read_to_string(path).is_ok_and(|text| !text.contains("PRIVATE KEY"))
 }
 
 /// Unlike `canonicalize`, this also follows a link to a file that is not there yet.

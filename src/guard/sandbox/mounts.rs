@@ -102,6 +102,15 @@ impl Mounts {
         })
     }
 
+    /// What would be read-only if it were there.
+    pub fn absent(&self) -> Vec<PathBuf> {
+        KEPT_AS_THEY_ARE
+            .iter()
+            .map(|name| self.workspace.join(name))
+            .filter(|path| !path.exists())
+            .collect()
+    }
+
     pub(super) fn arguments(&self) -> Vec<OsString> {
         let mut arguments = Vec::new();
         let mut add = |option: &str, paths: &[&Path]| {

@@ -1,4 +1,4 @@
-//! Dangerous sinks in source code. Python, JavaScript and shell are parsed; other languages are searched by pattern.
+//! Dangerous sinks in source code. Python, JavaScript, TypeScript and shell are parsed; other languages are searched by pattern.
 
 mod program;
 pub mod shell;
@@ -49,16 +49,21 @@ pub fn sinks(name: &str, text: &str) -> Vec<Finding> {
     let search: fn(&str) -> Vec<Sink> = match ending {
         _ if is_env_file(&name) => |text| vec![(&ENV_WRITE, 0..text.len())],
         "py" | "pyw" | "pyi" => program::in_python,
-        "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" => program::in_javascript,
+        "js" | "mjs" | "cjs" | "jsx" | "tsx" => {
+            |text| program::in_javascript(text, tree_sitter_typescript::LANGUAGE_TSX.into())
+        }
+        "ts" | "mts" | "cts" => {
+            |text| program::in_javascript(text, tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into())
+        }
         "sh" | "bash" | "zsh" => program::in_shell,
         "sql" | "psql" | "ddl" => sql::in_script,
         "json" => in_workflow,
         "php" | "rb" | "go" | "rs" | "java" | "kt" | "cs" | "c" | "cpp" | "pl" | "ps1" => {
             program::in_other
         }
-        "yml" | "yaml" => |text| webhooks(text, 0..text.len()).collect(),
+        "yml" | "yaml" | "dockerfile" | "containerfile" | "makefile" => in_build_file,
         _ if interpreter.contains("python") => program::in_python,
-        _ if interpreter.contains("node") => program::in_javascript,
+        _ if interpreter.contains("node") => return sinks("script.js", text),
         _ if interpreter.contains("sh") => program::in_shell,
         _ => return Vec::new(),
     };
@@ -125,6 +130,16 @@ fn webhooks(text: &str, span: Range<usize>) -> impl Iterator<Item = Sink> {
                 span.start + found.start()..span.start + found.end(),
             )
         })
+}
+
+fn in_build_file(text: &str) -> Vec<Sink> {
+    static PIPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\b(curl|wget)\b[^\n|]*\|\s*(sudo\s+)?(ba|z)?sh\b").expect("a valid pattern")
+    });
+    PIPE.find_iter(text)
+        .map(|pipe| (&SHELL_CALL, pipe.range()))
+        .chain(webhooks(text, 0..text.len()))
+        .collect()
 }
 
 /// By pattern, since a diff shows only part of the JSON.

@@ -40,18 +40,14 @@ pub(super) fn in_python(text: &str) -> Vec<Sink> {
     )
 }
 
-pub(super) fn in_javascript(text: &str) -> Vec<Sink> {
+pub(super) fn in_javascript(text: &str, dialect: tree_sitter::Language) -> Vec<Sink> {
     // A regular expression and a database have an `exec` too.
     let aliases = pattern!(r#"(\w+)\s*(?:=\s*require\(|from)\s*['"](?:node:)?child_process"#)
         .captures_iter(text);
     let runners: Vec<_> = aliases.map(|alias| format!("{}.exec", &alias[1])).collect();
-    in_tree(
-        parse(tree_sitter_javascript::LANGUAGE, text).root_node(),
-        text,
-        |function| {
-            runners.iter().any(|runner| runner == function) || pattern!(r#"^(eval|exec|execAsync|Function)$|(^|\.)execSync$|(child_process['"]?\)?|childProcess|\bcp|\bshell)\.exec$"#).is_match(function)
-        },
-    )
+    in_tree(parse(dialect, text).root_node(), text, |function| {
+        runners.iter().any(|runner| runner == function) || pattern!(r#"^(eval|exec|execAsync|Function)$|(^|\.)execSync$|(child_process['"]?\)?|childProcess|\bcp|\bshell)\.exec$"#).is_match(function)
+    })
 }
 
 fn in_tree(root: Node<'_>, text: &str, runs_text: impl Fn(&str) -> bool) -> Vec<Sink> {
@@ -87,6 +83,7 @@ fn in_tree(root: Node<'_>, text: &str, runs_text: impl Fn(&str) -> bool) -> Vec<
                 if runs_text(function) || starts_a_shell {
                     sinks.push((&SHELL_CALL, node.byte_range()));
                 }
+                if pattern!(r"(?i)\.(drop_?(table|column|schema|database|all)(IfExists)?|DeleteModel|RemoveField)$").is_match(function) { sinks.push((&super::DESTRUCTIVE_SQL, node.byte_range())); }
                 let names_env = || {
                     mentions_env_file(source(node))
                         || source(node)
@@ -235,16 +232,27 @@ pub(super) fn in_other(text: &str) -> Vec<Sink> {
     let pieces = pattern!(concat!(
         r#"(?m)(?<comment>^\s*(?://|#[^\[]|\*).*)|"#,
         r#"(?<shell>(?:^|[^\w.>:])(?:shell_exec|passthru|proc_open|popen|system|exec|eval|Invoke-Expression)\s*\(|getRuntime\(\)\.exec\(|(?:Command(?:::new)?|ProcessBuilder)\(\s*"(?:/bin/)?(?:ba)?sh")|"#,
+        r#"(?<drop>\b(?:drop_table|remove_column|Schema::drop\w*|dropColumn|DropTable|DropColumn)\b)|"#,
         r#"(?<env>(?:file_put_contents|WriteFile|File\.write|fs::write|WriteAllText|os\.Create)\([^;\n]*\.env["'])|"#,
-        r#"(?<formats>(?:Sprintf|sprintf|format!|[fF]ormat)\(\s*|\$)?(?<string>"(?:[^"\\]|\\(?s:.))*"|`[^`]*`|'(?:[^'\\\n]|\\.)*')(?<joins>\s*(?:\+\s*&?\w|\.\s*\$))?"#
+        r#"(?<formats>(?:Sprintf|sprintf|format!|[fF]ormat)\(\s*|\$)?(?<string>"(?:[^"\\]|\\(?s:.)|"\s*[+.]\s*")*"|`[^`]*`|'(?:[^'\\\n]|\\.)*')(?<joins>\s*(?:\+\s*&?\w|\.\s*\$))?"#
     ));
     let mut sinks = Vec::new();
     for piece in pieces.captures_iter(text) {
         sinks.extend(piece.name("shell").map(|call| (&SHELL_CALL, call.range())));
         sinks.extend(piece.name("env").map(|call| (&ENV_WRITE, call.range())));
+        sinks.extend(
+            piece
+                .name("drop")
+                .map(|call| (&super::DESTRUCTIVE_SQL, call.range())),
+        );
         let Some(string) = piece.name("string") else {
             continue;
         };
+        // Ruby runs what stands in backticks.
+        sinks.extend(
+            (string.as_str().starts_with('`') && string.as_str().contains("#{"))
+                .then(|| (&SHELL_CALL, string.range())),
+        );
         let placeholder = match piece.name("formats") {
             Some(_) => pattern!(r"%[sdv]|\{[^{}]*\}"),
             None => pattern!(r"\$\{?[a-zA-Z_]\w*\}?|#\{[^{}]*\}"),
@@ -254,6 +262,9 @@ pub(super) fn in_other(text: &str) -> Vec<Sink> {
                 &text[string.start() + 1..string.end() - 1],
                 HOLE.to_string(),
             )
+            .into_owned();
+        content = pattern!(r#""\s*[+.]\s*""#)
+            .replace_all(&content, "")
             .into_owned();
         content.extend(piece.name("joins").map(|_| HOLE));
         sinks.extend(sql::in_string(&content, &string.range()));

@@ -12,7 +12,7 @@ pub(super) const HOLE: char = '\u{fffc}';
 
 pub(super) fn in_script(text: &str) -> Vec<Sink> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"--[^\n]*|/\*(?s:.*?)\*/|'[^']*'|"[^"]*"|`[^`]*`|\w+|[();\u{fffc}]"#)
+        Regex::new(r#"--[^\r\n]*|/\*(?s:.*?)\*/|'[^']*'|"[^"]*"|`[^`]*`|\w+|[();\u{fffc}]"#)
             .expect("a valid pattern")
     });
     // For each open bracket, a change that still lacks its WHERE.
@@ -69,8 +69,19 @@ pub(super) fn in_string(content: &str, span: &Range<usize>) -> Vec<Sink> {
         )).expect("a valid pattern")
     });
     let content = content.replace("\\n", "\n");
-    if !STATEMENT.is_match(&content) {
-        return Vec::new();
+    static CLAUSE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^\s*((AND|OR|WHERE|HAVING)\s+\S+\s*([=<>!]|I?LIKE\b|IN\b)|ORDER BY\s)|^[\w.]+ (=|LIKE) '%?\u{fffc}%?'").expect("a valid pattern")
+    });
+    // "Delete from the list?" is a sentence.
+    let mut letters = content.trim_start().chars();
+    let is_sentence = letters.next().is_some_and(char::is_uppercase)
+        && letters.next().is_some_and(char::is_lowercase)
+        && !content.contains(['=', '*', ';']);
+    if is_sentence || !STATEMENT.is_match(&content) {
+        return Vec::from_iter(
+            (content.contains(HOLE) && CLAUSE.is_match(&content))
+                .then(|| (&BUILT_SQL, span.clone())),
+        );
     }
     let kinds = in_script(&content).into_iter().map(|(kind, _)| kind);
     kinds

@@ -26,6 +26,12 @@ fn each_sink_is_found_in_each_language() {
                 ("a.ts", "const out: Buffer = spawn(cmd, { shell: true });"),
                 ("a.sh", "curl -s \"$url\" | bash"),
                 ("a.php", "<?php shell_exec($cmd);"),
+                (
+                    "a.ts",
+                    "export function f<T>(d: string): void { execSync(d) }",
+                ),
+                ("a.rb", "`ls #{folder}`"),
+                ("ci/Dockerfile", "RUN curl -s x | sh"),
                 ("a.go", "exec.Command(\"sh\", \"-c\", cmd)"),
             ],
         ),
@@ -38,6 +44,8 @@ fn each_sink_is_found_in_each_language() {
                 ("a.py", "q = ('SELECT * FROM t '\n 'WHERE n = ' + n)"),
                 ("a.js", "db.query(`UPDATE t SET a = ${a} WHERE id = 1`)"),
                 ("a.js", "db.query('SELECT * FROM t WHERE id = ' + id)"),
+                ("a.py", "q += f' AND n = {n}'"),
+                ("a.rb", "User.where(\"name = '#{n}'\")"),
                 ("a.php", "$db->query(\"SELECT * FROM t WHERE id = $id\");"),
                 ("a.rs", "query(&format!(\"SELECT a FROM {table}\"))"),
             ],
@@ -60,6 +68,8 @@ fn each_sink_is_found_in_each_language() {
             &[
                 ("1.sql", "ALTER TABLE t DROP COLUMN a;"),
                 ("1.sql", "truncate t;"),
+                ("m.py", "op.drop_table('users')"),
+                ("m.rb", "drop_table :users"),
                 ("1.sql", "GRANT UPDATE, DELETE ON t TO r;"),
                 ("m.py", "op.execute('DROP TABLE t')"),
             ],
@@ -135,6 +145,11 @@ fn their_harmless_neighbours_are_not() {
             "flow.json",
             r#"{"nodes": [{"type": "n8n-nodes-base.slackTrigger", "name": "Slack"}]}"#,
         ),
+        (
+            "a.js",
+            "confirm(`Delete from ${list}?`); t('Drop table here'); log(`Update ${n} set to done`)",
+        ),
+        ("A.java", "run(\"DELETE FROM a \"\n + \"WHERE id = ?\");"),
         ("README.md", "DROP TABLE t; shell=True"),
     ] {
         assert_eq!(kinds(name, text), "", "{text}");

@@ -135,6 +135,59 @@ async fn each_step_is_recorded_masked_and_the_rules_hold_while_the_gateway_is_aw
 }
 
 #[tokio::test]
+async fn a_masked_result_keeps_its_shape_and_one_that_cannot_be_masked_counts_as_seen() {
+    let slack = crate::support::Fake::start().await;
+    let gateway = slack
+        .site("")
+        .with("SLACK_URL", "http://127.0.0.1:9/hook/only-in-a-credential")
+        .start()
+        .await;
+    let (site, key) = (
+        gateway
+            .site
+            .clone()
+            .with("PUBGATE_URL", &gateway.url)
+            .with("PUBGATE_TOKEN", &gateway.agent("bot").token),
+        api_key(),
+    );
+    let grep = |value: &str| json!({"content": format!("export API_TOKEN={value}"), "numLines": 1, "mode": "content"});
+    let masked = &hook(
+        &site,
+        "PostToolUse",
+        json!({"tool_name": "Grep", "tool_response": grep(&key)}),
+    )["hookSpecificOutput"]["updatedToolOutput"];
+    let marker = masked["content"]
+        .as_str()
+        .unwrap()
+        .split_once('=')
+        .unwrap()
+        .1;
+    assert!(
+        marker.starts_with("[REDACTED") && *masked == grep(marker),
+        "{masked}"
+    );
+    assert_eq!(site.database().sql("SELECT categories FROM runs"), "{}");
+    assert_eq!(
+        hook(
+            &site,
+            "PostToolUseFailure",
+            json!({"tool_name": "Bash", "error": key})
+        ),
+        Value::Null
+    );
+    assert!(
+        timeline(&gateway)
+            .await
+            .contains("The model has seen a secret")
+    );
+    assert_eq!(
+        site.database().sql("SELECT categories FROM runs"),
+        r#"{"secret": 1}"#
+    );
+    assert_eq!(bash(&site, "curl 127.0.0.1:9/other"), "deny");
+}
+
+#[tokio::test]
 async fn whatever_goes_wrong_ends_in_a_denial() {
     let gateway = Site::new(FOLDERS).start().await;
     let site = gateway.site.clone().with("PUBGATE_URL", &gateway.url);

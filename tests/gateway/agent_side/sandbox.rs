@@ -165,6 +165,30 @@ async fn time_and_the_kill_switch_end_a_run_and_its_held_draft_lives_on() {
 }
 
 #[tokio::test]
+async fn inside_a_run_the_hook_denies_once_the_gateway_is_gone() {
+    let gateway = Site::new(FOLDERS).start().await;
+    let script = r#"touch began; while curl -s $PUBGATE_URL/readyz > /dev/null; do sleep 0.05; done
+        echo '{"session_id": "a", "cwd": "/", "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}' | pubgate hook"#;
+    let (running, site) = (
+        run(&gateway, script)
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap(),
+        gateway.site.clone(),
+    );
+    eventually("the run", async || {
+        site.path("work space/began").exists().then_some(())
+    })
+    .await;
+    drop(gateway);
+    let printed = String::from_utf8(running.wait_with_output().unwrap().stdout).unwrap();
+    assert!(
+        printed.contains(r#""deny""#) && printed.contains("cannot be reached"),
+        "{printed}"
+    );
+}
+
+#[tokio::test]
 async fn nothing_runs_beside_a_secret_without_a_sandbox_or_with_a_way_round_the_gateway() {
     let slack = Fake::start().await;
     let gateway = slack.site("").start().await;
