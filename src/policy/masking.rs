@@ -19,7 +19,11 @@ pub fn mask_step(step: &mut Step, scanner: &Scanner) -> Option<Value> {
     };
     let findings = private(&step.data);
     let mut for_the_model = None;
-    if let Some(FieldFinding { finding, .. }) = findings.iter().find(|found| is_secret(found)) {
+    if let Some(FieldFinding { finding, .. }) = findings
+        .iter()
+        .filter(|found| is_secret(found))
+        .max_by_key(|found| found.finding.level)
+    {
         let what = scanner.explain(finding).unwrap_or(&finding.kind);
         match step.kind {
             StepKind::ToolResult if !step.already_shown => {
@@ -28,7 +32,9 @@ pub fn mask_step(step: &mut Step, scanner: &Scanner) -> Option<Value> {
             StepKind::ToolResult | StepKind::Prompt => {
                 step.reason = format!("The model has seen a secret ({what}). Replace it.")
             }
-            StepKind::ToolCall if step.decision != Some(Objection::Deny) => {
+            StepKind::ToolCall
+                if finding.level == Level::Certain && step.decision != Some(Objection::Deny) =>
+            {
                 step.decision = Some(Objection::Deny);
                 step.reason = format!(
                     "The arguments hold a secret ({what}). Refer to it by a variable's name, and publish through pubgate."
@@ -60,7 +66,7 @@ pub fn mask_step(step: &mut Step, scanner: &Scanner) -> Option<Value> {
 }
 
 fn is_secret(found: &FieldFinding) -> bool {
-    found.finding.class == Class::Secret && found.finding.level == Level::Certain && !found.allowed
+    found.finding.class == Class::Secret && found.finding.level != Level::Noted && !found.allowed
 }
 
 /// Each text on its own, and nothing but texts: Claude Code shows the original if the masked result has another shape.

@@ -442,7 +442,10 @@ _ if !discloses(flow) => text([language.pick("Never sent", "Nie gesendet")]),
     }) {
         report.note(language.pick("WordPress keeps tags, media and an updated post’s earlier revisions. Remove there any that name the person.", "WordPress behält Schlagwörter, Medien und frühere Revisionen eines geänderten Beitrags. Bitte entfernen Sie dort, was die Person nennt."));
     }
-    if left < drafts.len() {
+    if drafts
+        .iter()
+        .any(|(erased, flow)| erased.result != Erased::Comments && is_done(flow))
+    {
         report.note(language.pick("In a draft about several people, the index loses only the names, addresses and numbers that were searched for.", "In einem Entwurf über mehrere Personen verliert der Index nur die gesuchten Namen, Adressen und Nummern."));
         report.note(language.pick( "An erased draft has lost all of its versions, files, links and comments. The log of what went where stays, and does not name the person. Neither does this receipt. Backups keep the encrypted data until they expire.",
         "Von einem gelöschten Entwurf sind alle Fassungen, Dateien, Links und Kommentare entfernt. Das Protokoll der Datenflüsse bleibt und nennt die Person nicht, ebenso wenig wie diese Bestätigung. Sicherungen enthalten die verschlüsselten Daten, bis sie ablaufen.", ));

@@ -156,6 +156,6 @@ async fn generated_requests_get_no_server_error_and_answers_fit_the_openapi_docu
         ]);
         let report =
             clients::output_of(schemathesis.args(["--suppress-health-check", "all", "--no-color"]));
-        assert!(report.contains("Tested: 21"), "{report}");
+        assert!(report.contains("Tested: 23"), "{report}");
     }
 }

@@ -81,7 +81,7 @@ impl Subject {
             }
             let search = officer.find(&request).await?;
             if is_erasure && !search.matches.is_empty() {
-                eprintln!("Nothing was erased. Each draft below would lose all of its text. Choose with --only, and confirm with --yes.");
+                eprintln!("Nothing was erased. Each draft below would lose all of its text, or only its comments if nothing else names the person. Choose with --only, and confirm with --yes.");
             }
             Ok((access(locale, &search, is_erasure), true))
         })?;

@@ -44,7 +44,13 @@ pub(super) fn in_javascript(text: &str, dialect: tree_sitter::Language) -> Vec<S
     // A regular expression and a database have an `exec` too.
     let aliases = pattern!(r#"(\w+)\s*(?:=\s*require\(|from)\s*['"](?:node:)?child_process"#)
         .captures_iter(text);
-    let runners: Vec<_> = aliases.map(|alias| format!("{}.exec", &alias[1])).collect();
+    let promised = pattern!(r"(\w+)\s*=\s*(?:\w+\.)?promisify\([^;\n]*\bexec\)")
+        .captures_iter(text)
+        .map(|alias| alias[1].to_owned());
+    let runners: Vec<_> = aliases
+        .map(|alias| format!("{}.exec", &alias[1]))
+        .chain(promised)
+        .collect();
     in_tree(parse(dialect, text).root_node(), text, |function| {
         runners.iter().any(|runner| runner == function) || pattern!(r#"^(eval|exec|execAsync|Function)$|(^|\.)execSync$|(child_process['"]?\)?|childProcess|\bcp|\bshell)\.exec$"#).is_match(function)
     })
@@ -120,6 +126,15 @@ fn in_tree(root: Node<'_>, text: &str, runs_text: impl Fn(&str) -> bool) -> Vec<
                     && !field(node, ["right", "value"]).contains("read") =>
             {
                 env_names.insert(field(node, ["left", "name"]));
+            }
+            // With type arguments, the grammar takes a tag for two comparisons.
+            "template_string"
+                if pattern!(r"(?i)(sql|raw)<[^`]*>$").is_match(
+                    &text[text.ceil_char_boundary(node.start_byte().saturating_sub(200))
+                        ..node.start_byte()],
+                ) =>
+            {
+                read.insert(node.id());
             }
             // A string that is a statement is a comment.
             "expression_statement" => read.extend(
@@ -200,13 +215,19 @@ pub(super) fn in_shell(text: &str) -> Vec<Sink> {
     let mut sinks = Vec::new();
     for command in shell::read(text).commands {
         let (program, span) = (command.program(), command.span.clone());
-        let runs_its_input = command.is_piped_into
-            && shell::SHELLS.contains(&program)
-            && command
-                .words
-                .iter()
-                .skip(1)
-                .all(|word| word.text.starts_with('-'));
+        let runs_a_download = pattern!(r"[<$]\(\s*(curl|wget)\b").is_match(
+            &text[span.start..text.floor_char_boundary(span.end.min(span.start + CALL_BYTES))],
+        ) && [&shell::SHELLS[..], &["source", "."]]
+            .concat()
+            .contains(&program);
+        let runs_its_input = runs_a_download
+            || command.is_piped_into
+                && shell::SHELLS.contains(&program)
+                && command
+                    .words
+                    .iter()
+                    .skip(1)
+                    .all(|word| word.text.starts_with('-'));
         sinks.extend((program == "eval" || runs_its_input).then_some((&SHELL_CALL, span.clone())));
         sinks.extend(
             command

@@ -31,6 +31,9 @@ fn each_sink_is_found_in_each_language() {
                     "export function f<T>(d: string): void { execSync(d) }",
                 ),
                 ("a.rb", "`ls #{folder}`"),
+                ("a.sh", "bash <(curl -s $U)"),
+                ("a.sh", "sh -c \"$(wget -O- $U)\""),
+                ("a.js", "const run = promisify(cp.exec); run(line)"),
                 ("ci/Dockerfile", "RUN curl -s x | sh"),
                 ("a.go", "exec.Command(\"sh\", \"-c\", cmd)"),
             ],
@@ -150,6 +153,10 @@ fn their_harmless_neighbours_are_not() {
             "confirm(`Delete from ${list}?`); t('Drop table here'); log(`Update ${n} set to done`)",
         ),
         ("A.java", "run(\"DELETE FROM a \"\n + \"WHERE id = ?\");"),
+        (
+            "a.ts",
+            "const rows = await db.$queryRaw<U[]>`SELECT * FROM u WHERE id = ${id}`;",
+        ),
         ("README.md", "DROP TABLE t; shell=True"),
     ] {
         assert_eq!(kinds(name, text), "", "{text}");

@@ -122,6 +122,9 @@ fn first_line(text: &str, from: usize) -> Option<usize> {
 fn end_of_key(text: &str, from: usize) -> usize {
     let mut end = from;
     loop {
+        if let Some(start) = behind_prefix(text, end) {
+            end = start;
+        }
         let start = after_line_break(text, end);
         if text[start..].starts_with("-----END") {
             let label_end = run_end(text, start + 5, 48, |byte| {
@@ -141,6 +144,21 @@ fn end_of_key(text: &str, from: usize) -> usize {
         }
         end = start + word.len();
     }
+}
+
+/// Where the key goes on in the next line, if that starts with something else, as in the output of grep or a log.
+fn behind_prefix(text: &str, end: usize) -> Option<usize> {
+    let rest = text[end..].trim_start_matches('\r').strip_prefix('\n')?;
+    let mut lines = rest[..rest.floor_char_boundary(2 * LONGEST_PREAMBLE + 160)].lines();
+    let line = lines.next()?.trim_end();
+    let word = line
+        .trim_end_matches(|c: char| c.is_ascii() && is_digit(c as u8))
+        .len();
+    let is_last = word < line.len() && lines.next().is_some_and(|next| next.contains("-----END"));
+    let start = line
+        .find("-----END")
+        .or((is_last || line.len() - word >= 60).then_some(word))?;
+    Some(text.len() - rest.len() + start)
 }
 
 /// Steps over white space, `\n` escapes, and the quotes and marks that lines of a string carry.

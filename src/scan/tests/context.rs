@@ -186,6 +186,28 @@ fn a_value_found_once_is_found_where_it_recurs() {
 }
 
 #[test]
+fn a_private_key_is_found_whole_behind_the_prefixes_of_grep_and_logs() {
+    let [begin, end] = ["BEGIN", "END"].map(|word| format!("-----{word} RSA PRIVATE KEY-----"));
+    let key = format!("{begin}\n{}\n{end}", key_body(&mut Draw::new(0)));
+    for prefix in [
+        "k.txt:§:",
+        "src/keys/server.pem-§-",
+        "2027-01-02 10:00:§ INFO ",
+        "-",
+    ] {
+        let text: String = key
+            .lines()
+            .enumerate()
+            .map(|(number, line)| format!("{}{line}\r\n", prefix.replace('§', &number.to_string())))
+            .collect();
+        let [(_, value)] = &found(&text)[..] else {
+            panic!("{prefix}: {:?}", found(&text).len())
+        };
+        assert!(key.lines().all(|line| value.contains(line)), "{prefix}");
+    }
+}
+
+#[test]
 fn a_private_key_is_found_with_either_end_cut_off() {
     let body = key_body(&mut Draw::new(0));
     let [begin, end] = ["BEGIN", "END"].map(|word| format!("-----{word} RSA PRIVATE KEY-----"));

@@ -256,8 +256,8 @@ fn confirmation(session: &Session, search: &Search) -> Markup {
         section.card {
             h2 { (language.pick("Erase for good?", "Endgültig löschen?")) }
             p.lead { (language.pick(
-                "Each draft loses all of its text, files, links and comments. The log of what went where stays, and other people’s entries in the index.",
-                "Jeder Entwurf verliert seinen ganzen Text samt Dateien, Links und Kommentaren. Es bleiben das Protokoll der Datenflüsse und die Einträge anderer Personen im Index.",
+                "Each draft loses all of its text, files, links and comments; where only comments name the person, only those. The log of what went where stays, and other people’s entries in the index.",
+                "Jeder Entwurf verliert seinen ganzen Text samt Dateien, Links und Kommentaren; nennen nur Kommentare die Person, dann nur diese. Es bleiben das Protokoll der Datenflüsse und die Einträge anderer Personen im Index.",
             )) }
             dl.pairs.counts { @for (label, count) in figures { dt { (label) } dd { (count) } } }
             @if let Some(hold) = held.first().and_then(|found| search.hold_on(found)) {
