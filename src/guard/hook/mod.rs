@@ -7,11 +7,13 @@ mod reporter;
 mod tests;
 mod tools;
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
+use regex::bytes::Regex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -67,12 +69,20 @@ pub fn answer() -> anyhow::Result<Option<Value>> {
         "the hook takes up to {} MB",
         MOST_BYTES >> 20
     );
+    let bytes = without_half_characters(&bytes);
     // serde's own message could quote a secret.
     let input = serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).ok().context("the hook takes a JSON object with session_id, cwd and hook_event_name on standard input")?;
     tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?
         .block_on(decide(input))
+}
+
+/// JavaScript cuts long output in the middle of an emoji. To refuse that would leave the output unmasked.
+fn without_half_characters(json: &[u8]) -> Cow<'_, [u8]> {
+    let escape =
+        Regex::new(r"(?i-u)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..").expect("a valid pattern");
+    escape.replace_all(json, "$1".as_bytes())
 }
 
 async fn decide(input: Input) -> anyhow::Result<Option<Value>> {

@@ -217,3 +217,12 @@ fn only_a_new_sink_is_asked_about() {
         ],
     );
 }
+
+#[test]
+fn half_an_emoji_is_left_out_and_all_else_stays() {
+    let json = without_half_characters(br#""\ud83d\ude00 \\ud83d \ud83d \ude00 \u00fc""#);
+    assert_eq!(
+        serde_json::from_slice::<String>(&json).unwrap(),
+        "😀 \\ud83d   ü"
+    );
+}
