@@ -188,6 +188,33 @@ async fn a_masked_result_keeps_its_shape_and_one_that_cannot_be_masked_counts_as
 }
 
 #[tokio::test]
+async fn a_write_that_a_checker_objects_to_is_asked_about() {
+    let bandit = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/target/clients/checkers/bin/bandit"
+    );
+    let gateway = Site::new(&format!(
+        "checkers = [{{ command = ['{bandit}', '--quiet'] }}]\n{FOLDERS}"
+    ))
+    .start()
+    .await;
+    let site = gateway
+        .site
+        .clone()
+        .with("PUBGATE_URL", &gateway.url)
+        .with("PUBGATE_TOKEN", &gateway.agent("bot").token);
+    let write = |code: &str| {
+        let call =
+            json!({"tool_name": "Write", "tool_input": {"file_path": "a.py", "content": code}});
+        hook(&site, "PreToolUse", call)["hookSpecificOutput"]["permissionDecision"].clone()
+    };
+    assert_eq!(
+        [write("import json"), write("import pickle")],
+        [Value::Null, json!("ask")]
+    );
+}
+
+#[tokio::test]
 async fn whatever_goes_wrong_ends_in_a_denial() {
     let gateway = Site::new(FOLDERS).start().await;
     let site = gateway.site.clone().with("PUBGATE_URL", &gateway.url);
