@@ -9,12 +9,14 @@ use anyhow::{Context, bail, ensure};
 use secrecy::ExposeSecret;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::Instant;
+use uuid::Uuid;
 
 use super::{Site, scan};
 use crate::config::{AgentConfig, Config, Host, suggestion};
 use crate::draft::step::{Ending, Objection, Step, StepKind};
 use crate::guard::sandbox::{Mounts, Sandbox, status_code};
 use crate::operations::{Scanners, runs};
+use crate::store::Store;
 
 const WATCH_PAUSE: Duration = Duration::from_millis(200);
 /// Without the database, the kill switch cannot be seen.
@@ -97,23 +99,11 @@ impl Run {
                 };
                 let _ = runs::record(store, scanner, agent, run, step).await;
             };
-            let watch = async {
-                let mut last_seen = Instant::now();
-                while last_seen.elapsed() < LONGEST_BLIND {
-                    tokio::time::sleep(WATCH_PAUSE).await;
-                    match tokio::time::timeout(LONGEST_BLIND, store.settle_run(run, None)).await {
-                        Ok(Ok(Some(ending))) => return ending,
-                        Ok(Ok(None)) => last_seen = Instant::now(),
-                        Ok(Err(_)) | Err(_) => {}
-                    }
-                }
-                Ending::Interrupted
-            };
             let (mut status, over) = (None, tokio_util::sync::CancellationToken::new());
             let until_the_end = async {
                 let cause = tokio::select! {
                     exited = child.wait() => { status = exited.ok(); Ending::Exited }
-                    ending = watch => ending,
+                    ending = watch(store, run) => ending,
                     () = tokio::time::sleep(time) => Ending::Time,
                     _ = interrupt.recv() => Ending::Interrupted,
                     _ = terminate.recv() => Ending::Interrupted,
@@ -133,7 +123,10 @@ impl Run {
                 }
             };
             let (cause, ()) = tokio::join!(until_the_end, log_refusals);
-for path in absent.iter().filter(|path| path.symlink_metadata().is_ok()) { eprintln!("The agent has made {}. What is in it can run outside the sandbox, so read it first.", path.display()); }
+            for path in absent.iter().filter(|path| path.symlink_metadata().is_ok()) {
+                let path = path.display();
+                eprintln!("The agent has made {path}. What is in it can run outside the sandbox, so read it first.");
+            }
             match (
                 store
                     .settle_run(run, Some(cause))
@@ -151,6 +144,20 @@ for path in absent.iter().filter(|path| path.symlink_metadata().is_ok()) { eprin
             }
         })
     }
+}
+
+/// Until the database says that the run has ended, or has been away too long.
+async fn watch(store: &Store, run: Uuid) -> Ending {
+    let mut last_seen = Instant::now();
+    while last_seen.elapsed() < LONGEST_BLIND {
+        tokio::time::sleep(WATCH_PAUSE).await;
+        match tokio::time::timeout(LONGEST_BLIND, store.settle_run(run, None)).await {
+            Ok(Ok(Some(ending))) => return ending,
+            Ok(Ok(None)) => last_seen = Instant::now(),
+            Ok(Err(_)) | Err(_) => {}
+        }
+    }
+    Ending::Interrupted
 }
 
 /// Also checks what only the credentials can show: that no destination's credential or host is granted.
