@@ -1,4 +1,4 @@
-//! Trains the name model: `train_names DATA_FOLDER LEXICON_TSV MODEL`. See `docs/names.md`.
+//! Trains the name model: `train_names DATA_FOLDER LEXICON_TSV MODEL`. See `docs/reference/models.md`.
 
 #[path = "../../src/scan/names/features.rs"]
 mod features;

@@ -132,7 +132,7 @@ fn the_model_finds_a_fact_only_about_someone() {
     assert!(spans("Das ist eine Zyste an der Niere.").is_empty());
 }
 
-/// Prints the figures in `docs/statements.md`, and fails if a change costs much of them.
+/// Prints the figures in `docs/reference/detectors.md`, and fails if a change costs much of them.
 #[test]
 fn most_unseen_drafts_are_judged_rightly() {
     let scanner = Scanner::built_in();

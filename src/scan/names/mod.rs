@@ -1,4 +1,4 @@
-//! Finds the names of people with a small embedded model. See `docs/names.md`.
+//! Finds the names of people with a small embedded model. See `docs/reference/models.md`.
 
 mod context;
 mod cues;

@@ -1,4 +1,4 @@
-//! Rules as data: reads the TOML files in `patterns/`. `docs/scanning.md` describes the format.
+//! Rules as data: reads the TOML files in `patterns/`. `docs/reference/rules.md` describes the format.
 //!
 //! Reading a rule only parses its pattern. The pattern is compiled when one of the rule's
 //! anchors first turns up, so a large catalogue costs little at start-up.
