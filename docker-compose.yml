@@ -46,7 +46,7 @@ services:
       - postgres:/var/lib/postgresql/data
     networks: [database]
 
-  # An agent whose only way out is the gateway. Put your own image here; see docs/agents.md.
+  # An agent whose only way out is the gateway. Put your own image here; see docs/reference/agent-side.md.
   agent:
     image: ${AGENT_IMAGE:-python:3-slim}
     profiles: [agent]

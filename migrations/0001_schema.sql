@@ -133,6 +133,7 @@ CREATE TABLE oidc_visits (
     began_at timestamptz NOT NULL DEFAULT now(),
     expires_at timestamptz NOT NULL DEFAULT now() + interval '10 minutes'
 );
+CREATE INDEX oidc_visits_by_age ON oidc_visits (began_at);
 
 -- Who may decide the drafts for each destination.
 CREATE VIEW deciders AS
@@ -194,6 +195,11 @@ CREATE TABLE usage (
     denials bigint NOT NULL DEFAULT 0,
     PRIMARY KEY (account, minute)
 );
+
+-- What counts against a budget: all of a run's usage, and any other account's of the last hour.
+CREATE FUNCTION usage_of(payer uuid, is_run boolean) RETURNS SETOF usage LANGUAGE sql STABLE AS $$
+    SELECT * FROM usage WHERE account = payer AND minute > CASE WHEN is_run THEN '-infinity' ELSE now() - interval '1 hour' END
+$$;
 
 -- For a day after a rejection, or after an agent has taken a draft out of review, to recognise near copies.
 CREATE TABLE rejections (
@@ -317,6 +323,10 @@ CREATE TABLE drafts (
     dismissed boolean NOT NULL DEFAULT false,
     -- Why its content is gone, or that it is to go once the draft has ended.
     erasure erasure,
+    -- Whether it was open in a backup, so that it may have been sent since. Until a person has said.
+    restored boolean NOT NULL DEFAULT false,
+    -- Whether it came with so much that the policy worker takes it apart from the others.
+    is_large boolean NOT NULL,
     attempts integer NOT NULL DEFAULT 0,
     -- What an adapter needs to carry on where an attempt ended.
     sealed_checkpoint bytea,
@@ -333,7 +343,7 @@ CREATE TABLE drafts (
     CONSTRAINT finished_when_final CHECK ((finished_at IS NOT NULL) = (state >= 'verified')),
     CONSTRAINT only_judged_drafts_leave CHECK (state NOT BETWEEN 'cleared' AND 'failed' OR verdict IS NOT NULL AND verdict <> 'block')
 );
-CREATE INDEX drafts_to_judge ON drafts (generation, id) WHERE finished_at IS NULL AND state <= 'cleared';
+CREATE INDEX drafts_to_judge ON drafts (is_large, generation, id) WHERE finished_at IS NULL AND state <= 'cleared';
 CREATE INDEX drafts_to_send ON drafts (lane, due_at, id) WHERE state = 'cleared';
 CREATE INDEX drafts_to_check ON drafts (check_at) WHERE check_at IS NOT NULL;
 CREATE INDEX drafts_to_expire ON drafts (expires_at) WHERE expires_at IS NOT NULL AND finished_at IS NULL;
@@ -346,7 +356,7 @@ CREATE INDEX drafts_to_erase ON drafts (id) WHERE erasure = 'due';
 CREATE INDEX drafts_of_agent ON drafts (agent_id, id);
 CREATE INDEX drafts_of_post ON drafts (post) WHERE post IS NOT NULL;
 CREATE INDEX drafts_that_reply ON drafts (parent) WHERE parent IS NOT NULL AND finished_at IS NULL;
-CREATE UNIQUE INDEX one_change_of_a_post_at_a_time ON drafts (post) WHERE post IS NOT NULL AND state IN ('sending', 'unknown');
+CREATE UNIQUE INDEX one_change_of_a_post_at_a_time ON drafts (post) WHERE post IS NOT NULL AND state IN ('sending', 'unknown') AND NOT restored;
 
 CREATE TABLE revisions (
     draft_id uuid,
@@ -366,6 +376,10 @@ CREATE TABLE revisions (
 ALTER TABLE revisions ALTER sealed_action SET STORAGE EXTERNAL, ALTER sealed_findings SET STORAGE EXTERNAL,
     ALTER sealed_files SET STORAGE EXTERNAL, ALTER sealed_index SET STORAGE EXTERNAL;
 
+CREATE FUNCTION is_large(sealed_action bytea, sealed_files bytea) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT length(sealed_action) + coalesce(length(sealed_files), 0) > 65536
+$$;
+
 -- The secrets of a blocked draft that an admin has replaced, each by its fingerprint or else its kind.
 CREATE TABLE rotations (
     draft_id uuid,
@@ -382,6 +396,24 @@ CREATE TABLE requests (
     -- When its caller was last left without an answer of success, unless one has followed.
     unanswered_at timestamptz
 );
+
+-- Charges a batch of new drafts to their accounts, if none repeats a request and each budget has room for all.
+-- It is a function because what follows a lock must read afresh, and a statement reads as of its start.
+CREATE FUNCTION charge_if_routine(
+    keys bytea[], locks bigint[], payers uuid[], are_runs boolean[],
+    more_drafts bigint[], more_bytes bigint[], most_drafts bigint[], most_bytes bigint[]
+) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(key) FROM unnest(locks) key;
+    INSERT INTO usage (minute, account, drafts, bytes)
+    SELECT date_trunc('minute', now()), * FROM unnest(payers, more_drafts, more_bytes)
+    WHERE NOT EXISTS (SELECT FROM requests WHERE key_hash = ANY (keys))
+        AND NOT EXISTS (SELECT FROM generate_subscripts(payers, 1) n WHERE (
+            SELECT coalesce(sum(drafts), 0) + more_drafts[n] > most_drafts[n] OR coalesce(sum(bytes), 0) + more_bytes[n] > most_bytes[n]
+            FROM usage_of(payers[n], are_runs[n])))
+    ON CONFLICT (account, minute) DO UPDATE SET drafts = usage.drafts + excluded.drafts, bytes = usage.bytes + excluded.bytes;
+    RETURN FOUND;
+END $$;
 
 CREATE TABLE decisions (
     draft_id uuid NOT NULL REFERENCES drafts,
@@ -409,7 +441,8 @@ CREATE TABLE attempts (
     -- The remote id, the link and the destination's own words.
     sealed_report bytea,
     PRIMARY KEY (draft_id, number)
-);
+-- The outcome, which triples the row, then fits in the same page and needs no new index entry.
+) WITH (fillfactor = 30);
 
 -- Drafts of which an attempt may have left something behind at the destination.
 CREATE TABLE strays (

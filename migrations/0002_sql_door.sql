@@ -14,12 +14,16 @@ CREATE TABLE inbox (
     agent_id uuid NOT NULL,
     token_id uuid NOT NULL,
     request jsonb,
+    -- Workers take short ones many at a time.
+    is_long boolean NOT NULL,
     idempotency_key text,
     due_at timestamptz NOT NULL DEFAULT now(),
     -- Its own id, or that of the draft that it repeats.
     draft_id uuid,
     -- Why it became no draft. These sentences never repeat the input.
     problem text,
+    -- Whether it waited in a backup, so that it may have been sent since.
+    restored boolean NOT NULL DEFAULT false,
     CONSTRAINT waits_or_is_settled CHECK (num_nonnulls(request, draft_id, problem) = 1)
 );
 CREATE INDEX inbox_waiting ON inbox (id) WHERE request IS NOT NULL;
@@ -62,7 +66,8 @@ BEGIN
     ELSIF EXISTS (SELECT FROM inbox WHERE request IS NOT NULL AND agent_id = agent.agent_id OFFSET greatest(agent.most_waiting - 1, 0)) THEN
         RAISE configuration_limit_exceeded USING MESSAGE = 'too many of this agent''s drafts wait to be taken in; try again later';
     END IF;
-    INSERT INTO inbox (id, agent_id, token_id, request, idempotency_key) VALUES (new_id, agent.agent_id, agent.token_id, body, idempotency_key);
+    INSERT INTO inbox (id, agent_id, token_id, request, is_long, idempotency_key)
+    VALUES (new_id, agent.agent_id, agent.token_id, body, octet_length(body::text) > 8192, idempotency_key);
     RETURN new_id;
 END $$;
 

@@ -15,6 +15,7 @@ mod crypto;
 mod destinations;
 mod draft;
 mod guard;
+mod metrics;
 mod notify;
 mod operations;
 mod policy;

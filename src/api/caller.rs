@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use axum::extract::{FromRequestParts, Request, State};
-use axum::http::HeaderMap;
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, Method};
 use axum::middleware::Next;
 use axum::response::Response;
 
@@ -19,10 +19,20 @@ pub async fn authenticate(
     mut request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    let token = bearer(request.headers()).ok_or(Error::BadToken)?;
-    let caller = gateway.authenticate(&token.into(), Purpose::Api).await?;
+    let token = bearer(request.headers()).ok_or(Error::BadToken)?.into();
+    let submits = request.method() == Method::POST && request.uri().path() == "/v1/drafts";
+    let regular = submits.then(|| gateway.recognise(&token)).flatten();
+    let is_checked = regular.is_none();
+    let caller = match regular {
+        Some(agent) => Principal::Agent(agent),
+        None => gateway.authenticate(&token, Purpose::Api).await?,
+    };
     request.extensions_mut().insert(caller.clone());
     let response = next.run(request).await;
+    // Storing a draft checks the token. A refusal may come before that, and must tell a revoked one nothing.
+    if !is_checked && response.status().is_client_error() {
+        gateway.authenticate(&token, Purpose::Api).await?;
+    }
     if let Some(&Denial(code)) = response.extensions().get() {
         gateway.record_denial(&caller, code).await;
     }

@@ -4,18 +4,21 @@ use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Multipart, Path, Request};
+use axum::http::HeaderMap;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Problem;
 use crate::draft::{DraftId, Invalid, MAX_REQUEST_BYTES, Submission};
-use crate::operations::Error;
+use crate::operations::{Error, heavy_if};
 
 const MAX_WAIT_SECONDS: f64 = 60.0;
 pub const MAX_KEY_BYTES: usize = 255;
-const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+/// From here on, a body is worth counting its values first, and parsing away from other requests.
+const LARGE_BYTES: usize = 256 << 10;
+/// Twice a draft's own limit, which has the exact message.
+const MOST_VALUES: usize = 200_000;
 
 /// The draft or token that the path names.
 pub struct Id<T = DraftId>(pub T);
@@ -109,22 +112,12 @@ pub async fn bytes_of(body: axum::body::Body, limit: usize) -> Result<Bytes, Pro
     if axum::body::HttpBody::size_hint(&body).lower() > limit as u64 {
         return Err(too_large().into());
     }
-    let too_slow = |_| {
-        Problem::new(
-            StatusCode::REQUEST_TIMEOUT,
-            "too_slow",
-            "The body did not arrive in time. Send it again.",
-        )
-    };
-    Ok(
-        tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, limit))
-            .await
-            .map_err(too_slow)?
-            .map_err(|_| too_large())?,
-    )
+    Ok(axum::body::to_bytes(body, limit)
+        .await
+        .map_err(|_| too_large())?)
 }
 
-/// Read under our limits of size and time, in place of the extractor's own.
+/// Read under our limit of size, in place of the extractor's own.
 pub async fn multipart_of(
     headers: &HeaderMap,
     body: axum::body::Body,
@@ -145,6 +138,41 @@ pub fn multipart_error<Error>(_: Error) -> Invalid {
 
 /// These errors give a position, and never the text there.
 pub fn json_of(bytes: &[u8]) -> Result<Value, Invalid> {
+    let is_large = bytes.len() > LARGE_BYTES;
+    heavy_if(is_large, || {
+        // Two bytes of JSON can take a hundred as a value.
+        if is_large && separators_in(bytes) > MOST_VALUES {
+            return Err(Invalid::new(
+                Invalid::TOO_LARGE,
+                "The request has too many values. Shorten or split it.",
+            ));
+        }
+        parse(bytes)
+    })
+}
+
+/// The commas and opening brackets outside strings. Each value but the outermost follows one.
+fn separators_in(json: &[u8]) -> usize {
+    let (mut at, mut count) = (0, 0);
+    while let Some(&byte) = json.get(at) {
+        at += 1;
+        count += usize::from(matches!(byte, b',' | b'[' | b'{'));
+        while byte == b'"'
+            && let Some(length) = json
+                .get(at..)
+                .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+        {
+            at += length + 1;
+            if json[at - 1] == b'"' {
+                break;
+            }
+            at += 1;
+        }
+    }
+    count
+}
+
+fn parse(bytes: &[u8]) -> Result<Value, Invalid> {
     // PowerShell and Notepad put a byte-order mark in front.
     serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).map_err(
         |error| match error.to_string() {

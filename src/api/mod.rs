@@ -7,7 +7,7 @@ mod drafts;
 mod extract;
 mod identity;
 pub mod mcp;
-mod metrics;
+pub mod monitoring;
 mod openapi;
 mod posts;
 mod problem;
@@ -40,7 +40,6 @@ pub fn router(gateway: &Arc<Gateway>) -> Router<Arc<Gateway>> {
         .fold(Router::new(), |router, route| {
             router.route(route.path, route.handler)
         })
-        .route("/metrics", get(metrics::show))
         .route_layer(from_fn_with_state(
             Arc::clone(gateway),
             caller::authenticate,
@@ -95,22 +94,4 @@ fn origin(gateway: &Gateway, headers: &HeaderMap) -> String {
         Some(host) => format!("http://{host}"),
         None => gateway.public_url.clone(),
     }
-}
-
-/// Served by every node, whichever parts it runs.
-pub fn health() -> Router<Arc<Gateway>> {
-    Router::new().route("/readyz", get(ready))
-}
-
-async fn ready(State(gateway): Shared) -> Result<&'static str, Problem> {
-    if gateway.is_ready().await {
-        return Ok("ready\n");
-    }
-    let detail =
-        "The database is unreachable, or another node has put a different config in force.";
-    Err(Problem::new(
-        StatusCode::SERVICE_UNAVAILABLE,
-        "not_ready",
-        detail,
-    ))
 }

@@ -44,14 +44,17 @@ impl Problem {
                 "unreadable",
                 "The stored draft is damaged. Tell the gateway's operator.",
             ),
-            StoreError::Database(_) | StoreError::Overloaded => Self {
-                retry_after: Some(Duration::from_secs(1)),
-                ..Self::new(
-                    StatusCode::SERVICE_UNAVAILABLE,
-                    "unavailable",
-                    "The gateway cannot take this right now. Send the same request again.",
-                )
-            },
+            StoreError::Database(_) | StoreError::Overloaded | StoreError::Silent => {
+                Self::unavailable()
+            }
+        }
+    }
+
+    pub fn unavailable() -> Self {
+        let detail = "The gateway cannot take this right now. Send the same request again.";
+        Self {
+            retry_after: Some(Duration::from_secs(1)),
+            ..Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", detail)
         }
     }
 }
@@ -103,6 +106,10 @@ impl From<Error> for Problem {
 #[derive(Clone, Copy)]
 pub struct Denial(pub &'static str);
 
+/// For the log.
+#[derive(Clone, Copy)]
+pub struct Code(pub &'static str);
+
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let retry_header = self.retry_header();
@@ -121,6 +128,7 @@ impl IntoResponse for Problem {
         )
             .into_response();
         response.headers_mut().extend(retry_header);
+        response.extensions_mut().insert(Code(code));
         if is_denial {
             response.extensions_mut().insert(Denial(code));
         }

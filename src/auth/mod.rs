@@ -1,6 +1,7 @@
-//! Who is calling. Identity comes from a credential, and is looked up afresh for every request.
+//! Who is calling. Identity comes from a credential, which every request checks in the database.
 
 pub mod oidc;
+mod regulars;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,8 +11,10 @@ use tokio::sync::Semaphore;
 use crate::crypto::{Token, TokenHash, password, totp};
 use crate::draft::UserId;
 use crate::store::{
-    Batcher, Holder, Person, Principal, Purpose, Store, StoreError, Strength, User,
+    Batcher, Holder, Pace, Person, Principal, Purpose, Store, StoreError, Strength, User,
 };
+
+use regulars::Regulars;
 
 pub const SESSION_LIFETIME: Duration = Duration::from_secs(12 * 60 * 60);
 const SECOND_STEP_LIFETIME: Duration = Duration::from_mins(5);
@@ -38,16 +41,20 @@ pub enum SignedIn {
 pub struct Auth {
     store: Store,
     look_ups: Batcher<(TokenHash, Purpose), Option<Principal>>,
+    pub regulars: Regulars,
     /// Each password check takes 19 MB and a core.
     hashing: Arc<Semaphore>,
 }
 
 impl Auth {
     pub fn new(store: Store) -> Self {
-        let look_ups = store.batcher(|store, tokens| async move { store.principals(tokens).await });
+        let look_ups = store.batcher(Pace::Prompt, |store, connection, tokens| {
+            Box::pin(store.principals(connection, tokens))
+        });
         Self {
             store,
             look_ups,
+            regulars: Regulars::default(),
             hashing: Arc::new(Semaphore::new(1)),
         }
     }
@@ -57,7 +64,19 @@ impl Auth {
         token: &Token,
         purpose: Purpose,
     ) -> Result<Option<Principal>, StoreError> {
-        self.look_ups.call((token.hash(), purpose)).await
+        self.holder_of(token.hash(), purpose).await
+    }
+
+    pub async fn holder_of(
+        &self,
+        token: TokenHash,
+        purpose: Purpose,
+    ) -> Result<Option<Principal>, StoreError> {
+        let holder = self.look_ups.call((token, purpose)).await?;
+        if purpose == Purpose::Api {
+            self.regulars.note(token, holder.as_ref());
+        }
+        Ok(holder)
     }
 
     pub async fn sign_in(&self, name: &str, given: String) -> Result<SignedIn, Denied> {

@@ -5,8 +5,11 @@ mod agent;
 mod allow;
 mod compliance;
 mod control;
+mod database;
 mod doctor;
+mod init;
 mod input;
+mod logging;
 mod mcp;
 mod policy;
 mod reload;
@@ -22,16 +25,15 @@ mod submit;
 mod token;
 mod welcome;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use nix::sys::signal::{SigHandler, Signal, signal};
-use tracing_subscriber::filter::{LevelFilter, Targets};
-use tracing_subscriber::layer::SubscriberExt;
-use tracing_subscriber::util::SubscriberInitExt;
 
 use compliance::{audit, export, hold, subject};
+use logging::Logging;
 use site::Site;
 
 /// The only way out for what AI agents write: scanned, approved, delivered once, and logged.
@@ -66,9 +68,8 @@ enum Command {
     Run(run::Run),
     /// Judge and record one of Claude Code's hook events, from standard input. Needs PUBGATE_URL and PUBGATE_TOKEN
     Hook,
-    /// Set something up
-    #[command(subcommand)]
-    Init(agent::Init),
+    /// Write a commented config to start from: pubgate.toml, or the file that --config names
+    Init(init::Init),
     #[command(hide = true)]
     InsideSandbox {
         #[arg(last = true)]
@@ -117,12 +118,32 @@ enum Command {
     Audit(audit::Audit),
     /// Replace the encryption key and the signing key, while no gateway is running. All data stays readable
     RotateKeys,
+    /// Write the database and the key into one file, also while a gateway is running
+    Backup(database::BackUp),
+    /// Load a backup into an empty data directory or database. Sending is then stopped, and open drafts are unknown
+    Restore {
+        /// From `pubgate backup`
+        file: PathBuf,
+    },
+    /// After a restore by other means: stop sending, mark open drafts unknown and void their approvals
+    AfterRestore,
+    /// Move everything from the private database into the one at PUBGATE_DATABASE_URL
+    MoveDatabase,
+    /// Move the private database to the newest installed Postgres
+    UpgradeDatabase,
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Exits with 2 on any error.
 pub fn main() -> ExitCode {
     let Arguments { site, command } = Arguments::parse();
-    start_logging();
+    let logging = if let Command::Serve(serve) = &command {
+        serve.logging
+    } else {
+        Logging::default()
+    };
+    logging.start();
     if !matches!(
         command,
         Command::Serve(_)
@@ -153,7 +174,7 @@ pub fn main() -> ExitCode {
         Command::Mcp => mcp::run(),
         Command::Run(run) => run.run(&site).map(|code| status = code),
         Command::Hook => agent::hook(),
-        Command::Init(init) => init.run(),
+        Command::Init(init) => init.run(&site),
         Command::InsideSandbox { command } => {
             agent::inside_sandbox(&command).map(|code| status = code)
         }
@@ -164,10 +185,24 @@ pub fn main() -> ExitCode {
         Command::LegalHold(hold) => hold.run(&site),
         Command::Audit(audit) => audit.run(&site).map(|code| status = code),
         Command::RotateKeys => site.rotate_keys(),
+        Command::Backup(backup) => backup.run(&site),
+        Command::Restore { file } => database::restore(&site, &file),
+        Command::AfterRestore => database::after_restore(&site),
+        Command::MoveDatabase => database::move_out(&site),
+        Command::UpgradeDatabase => database::upgrade(&site),
+        Command::Completions { shell } => {
+            clap_complete::generate(
+                shell,
+                &mut Arguments::command(),
+                "pubgate",
+                &mut std::io::stdout(),
+            );
+            Ok(())
+        }
     };
     match result {
         Err(error) => {
-            eprintln!("pubgate: {error:#}");
+            logging.report(&error);
             ExitCode::from(2)
         }
         Ok(()) => status,
@@ -182,17 +217,6 @@ pub fn main() -> ExitCode {
 fn end_when_the_reader_does() {
     // SAFETY: the default disposition runs no code of ours.
     let _ = unsafe { signal(Signal::SIGPIPE, SigHandler::SigDfl) };
-}
-
-/// Only pubgate's own lines: a library's might quote a request.
-fn start_logging() {
-    let lines = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .with_target(false);
-    tracing_subscriber::registry()
-        .with(lines)
-        .with(Targets::new().with_target("pubgate", LevelFilter::INFO))
-        .init();
 }
 
 /// Parses an enum that knows nothing of clap, and lists its values in the help.

@@ -11,6 +11,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
+use super::logging::Logging;
 use super::site::{self, Site};
 use super::welcome;
 use crate::config::Config;
@@ -30,6 +31,8 @@ pub struct Serve {
     /// The address to listen on, instead of the config's `listen`
     #[arg(long, env = "PUBGATE_LISTEN", value_name = "ADDRESS:PORT")]
     listen: Option<SocketAddr>,
+    #[command(flatten)]
+    pub logging: Logging,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -102,8 +105,8 @@ impl Serve {
         let router = watch::Sender::new(launch(&gateway, &tasks));
         tasks.spawn(api::server::serve(
             listener,
+            Arc::clone(&node),
             router.subscribe(),
-            node.shutdown.clone(),
             tasks.clone(),
         ));
         tracing::info!("Listening on http://{}", node.address);
@@ -197,12 +200,12 @@ async fn put_in_force(
 fn launch(gateway: &Arc<Gateway>, tasks: &TaskTracker) -> Router {
     workers::spawn(gateway, tasks);
     let routes = if gateway.parts.api {
-        api::health()
+        api::monitoring::router()
             .merge(api::router(gateway))
             .merge(api::mcp::router(gateway))
             .merge(web::router(gateway))
     } else {
-        api::health()
+        api::monitoring::router()
     };
     routes.with_state(Arc::clone(gateway))
 }

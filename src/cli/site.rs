@@ -1,6 +1,8 @@
 //! Where a command finds the config, the database and the key.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use sqlx::postgres::PgConnectOptions;
 
 use crate::config::{Config, DataDir};
 use crate::operations::compliance::Notary;
@@ -20,6 +22,10 @@ pub struct Site {
 impl Site {
     pub fn config(&self) -> anyhow::Result<Option<Config>> {
         self.config.as_deref().map(Config::load).transpose()
+    }
+
+    pub fn config_file(&self) -> Option<&Path> {
+        self.config.as_deref()
     }
 
     pub fn config_or_trial(&self) -> anyhow::Result<Config> {
@@ -73,22 +79,35 @@ impl Site {
         })
     }
 
-    fn with_database<T>(
+    pub fn with_database<T>(
+        &self,
+        command: impl AsyncFnOnce(&Database, &DataDir) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        self.with_database_quietly(async |database, data_dir| {
+            eprintln!("Using {}.", database.name());
+            command(database, data_dir).await
+        })
+    }
+
+    pub fn with_database_quietly<T>(
         &self,
         command: impl AsyncFnOnce(&Database, &DataDir) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
         let data_dir = self.data_dir()?;
         let (database, _private) = database(&data_dir, PrivatePostgres::for_command)?;
-        eprintln!("Using {}.", database.name());
-        tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()?
-            .block_on(command(&database, &data_dir))
+        block_on(command(&database, &data_dir))
     }
 }
 
+pub fn block_on<T>(command: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(command)
+}
+
 /// Seals the command's events, in case no gateway is running. If that fails, the next start does it.
-async fn finish(store: &Store, notary: &Notary) {
+pub async fn finish(store: &Store, notary: &Notary) {
     let _ = notary.seal().await;
     store.close().await;
 }
@@ -98,13 +117,25 @@ pub fn database(
     data_dir: &DataDir,
     start_private: fn(&DataDir) -> anyhow::Result<PrivatePostgres>,
 ) -> anyhow::Result<(Database, Option<PrivatePostgres>)> {
-    if let Some(url) = std::env::var_os("PUBGATE_DATABASE_URL") {
-        return Ok((Database::from_url(url.to_string_lossy().trim())?, None));
+    if let Some(own) = own_database()? {
+        return Ok((own, None));
     }
     let private = start_private(data_dir)?;
-    let name = format!("the private database in {}", data_dir.path().display());
     Ok((
-        Database::new(private.connect_options(), name),
+        private_database(data_dir, private.connect_options()),
         Some(private),
     ))
+}
+
+pub fn own_database() -> anyhow::Result<Option<Database>> {
+    std::env::var_os("PUBGATE_DATABASE_URL")
+        .map(|url| Database::from_url(url.to_string_lossy().trim()))
+        .transpose()
+}
+
+pub fn private_database(data_dir: &DataDir, options: PgConnectOptions) -> Database {
+    Database::new(
+        options,
+        format!("the private database in {}", data_dir.path().display()),
+    )
 }

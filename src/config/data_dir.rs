@@ -71,7 +71,23 @@ impl DataDir {
 
     /// The key is on disk before anything is encrypted with it.
     pub fn create_key(&self) -> anyhow::Result<MasterKey> {
-        self.write_key(&self.key_file())
+        self.write_new_key(&self.key_file())
+    }
+
+    /// One from a backup.
+    pub fn keep_key(&self, text: &str) -> anyhow::Result<()> {
+        self.write_key(&self.key_file(), text)
+    }
+
+    /// `None` if the key comes from the environment, since whoever puts it there keeps it.
+    pub fn text_of_key_file(&self) -> anyhow::Result<Option<String>> {
+        let read = || {
+            Ok(std::fs::read_to_string(self.key_file())?
+                .trim_start_matches('\u{feff}')
+                .trim()
+                .to_owned())
+        };
+        key_from_environment().is_none().then(read).transpose()
     }
 
     /// The key to rotate to: the operator's, or a new one beside the key file.
@@ -91,7 +107,7 @@ impl DataDir {
         );
         // One that a failed rotation has left was never in force.
         let _ = std::fs::remove_file(self.next_key_file());
-        self.write_key(&self.next_key_file())
+        self.write_new_key(&self.next_key_file())
     }
 
     /// Once the database is under the next key. Returns what the operator has left to do.
@@ -118,9 +134,14 @@ impl DataDir {
         self.0.join("key.next")
     }
 
-    fn write_key(&self, path: &Path) -> anyhow::Result<MasterKey> {
-        self.create()?;
+    fn write_new_key(&self, path: &Path) -> anyhow::Result<MasterKey> {
         let text = random_text(43);
+        self.write_key(path, &text)?;
+        Ok(MasterKey::from_text(&text).expect("43 characters are enough"))
+    }
+
+    fn write_key(&self, path: &Path, text: &str) -> anyhow::Result<()> {
+        self.create()?;
         let write = || {
             let mut file = OpenOptions::new()
                 .write(true)
@@ -131,8 +152,7 @@ impl DataDir {
             file.sync_all()?;
             File::open(&self.0)?.sync_all()
         };
-        write().with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(MasterKey::from_text(&text).expect("43 characters are enough"))
+        write().with_context(|| format!("cannot write {}", path.display()))
     }
 
     fn key_file(&self) -> PathBuf {

@@ -22,9 +22,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use chrono_tz::Tz;
+use secrecy::ExposeSecret;
 use serde::Deserialize;
 use url::Url;
 
+use crate::crypto::{Token, TokenHash};
 pub use agent::{AgentConfig, Operation, RunBudget, Scope};
 pub use callback::CallbackConfig;
 pub use compliance::{ComplianceConfig, PERSONAL_CATEGORIES, Processing, RecipientRole, Retention};
@@ -68,6 +70,8 @@ pub struct Config {
     #[serde(default)]
     pub retention: Retention,
     pub oidc: Option<OidcConfig>,
+    /// Reads `/metrics`, and nothing else.
+    metrics_token: Option<Credential>,
     /// Once parsed, this has the default tenant too, if anything belongs to it.
     #[serde(default)]
     pub tenants: BTreeMap<String, TenantConfig>,
@@ -91,6 +95,18 @@ fn default_time_zone() -> Tz {
 }
 
 impl Config {
+    pub fn metrics_token(&self) -> anyhow::Result<Option<TokenHash>> {
+        let Some(credential) = &self.metrics_token else {
+            return Ok(None);
+        };
+        let token = credential.read(&self.folder).context("metrics_token")?;
+        anyhow::ensure!(
+            token.expose_secret().len() >= 20,
+            "metrics_token is too short; make one with `openssl rand -hex 24`"
+        );
+        Ok(Some(Token::from(token.expose_secret()).hash()))
+    }
+
     pub fn load(path: &Path) -> anyhow::Result<Self> {
         let text = std::fs::read_to_string(path).with_context(|| {
             format!(

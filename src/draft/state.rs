@@ -13,6 +13,7 @@ use strum::Display;
     Serialize,
     Display,
     strum::EnumString,
+    strum::IntoStaticStr,
     strum::VariantArray,
     strum::VariantNames,
     sqlx::Type,
@@ -63,7 +64,16 @@ impl State {
 }
 
 #[derive(
-    schemars::JsonSchema, Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, sqlx::Type,
+    schemars::JsonSchema,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Display,
+    strum::IntoStaticStr,
+    sqlx::Type,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

@@ -5,25 +5,25 @@ use std::net::SocketAddr;
 use std::ops::Deref;
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
+use std::time::Duration;
 
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::compliance::Notary;
+use super::intake::{self, Intake};
 use super::{Assessor, Engine, Error, Rulebook, Scanners};
 use crate::auth::Auth;
 use crate::auth::oidc::Provider;
 use crate::config::Config;
-use crate::crypto::Token;
+use crate::crypto::{Token, TokenHash};
 use crate::destinations::{Adapter, Destination};
 use crate::draft::DraftId;
+use crate::metrics::Metrics;
 use crate::policy::Access;
 use crate::scan::{Class, Level, redact_json, redact_text};
 use crate::signals::Signals;
-use crate::store::{
-    Admission, Agent, Batcher, PolicyId, Principal, Purpose, SealedDraft, Store, StoreError,
-    Strength,
-};
+use crate::store::{Agent, PolicyId, Principal, Purpose, Store, StoreError, Strength, within};
 
 /// Which parts a node runs.
 #[derive(Debug, Clone, Copy)]
@@ -42,7 +42,8 @@ pub struct Node {
     pub parts: Parts,
     pub address: SocketAddr,
     pub shutdown: CancellationToken,
-    pub(super) intake: Batcher<SealedDraft, Admission>,
+    pub(super) intake: Intake,
+    pub metrics: Metrics,
 }
 
 impl Node {
@@ -50,8 +51,9 @@ impl Node {
         Self {
             auth: Auth::new(store.clone()),
             notary: Notary::new(store.clone(), data_dir),
-            intake: store.batcher(|store, drafts| async move { store.admit(drafts).await }),
-            signals: Signals::default(),
+            intake: intake::start(&store),
+            metrics: Metrics::new(),
+            signals: Signals::new(parts.policy),
             shutdown: CancellationToken::new(),
             store,
             parts,
@@ -67,6 +69,7 @@ pub struct Equipment {
     scanners: Scanners,
     engine: Option<Engine>,
     provider: Option<Provider>,
+    metrics_token: Option<TokenHash>,
 }
 
 impl Equipment {
@@ -83,6 +86,7 @@ impl Equipment {
             .map(|oidc| Provider::new(oidc, &config.folder))
             .transpose()?;
         Ok(Self {
+            metrics_token: config.metrics_token()?,
             provider,
             config,
             destinations,
@@ -103,6 +107,7 @@ pub struct Gateway {
     /// Cancelled at shutdown, or when a reload has replaced this gateway.
     pub retired: CancellationToken,
     pub(super) provider: Option<Provider>,
+    pub(super) metrics_token: Option<TokenHash>,
     rulebook: RwLock<Arc<Rulebook>>,
 }
 
@@ -123,10 +128,14 @@ impl Gateway {
             scanners,
             engine,
             provider,
+            metrics_token,
         } = equipment;
         for (name, agent) in &config.agents {
             node.store.ensure_agent(&agent.tenant, name).await?;
         }
+        destinations
+            .keys()
+            .for_each(|name| node.metrics.expect_destination(name));
         let engine = match engine {
             Some(engine) => {
                 let policy = engine.adopt(&node.store, &config, &scanners).await?;
@@ -147,6 +156,7 @@ impl Gateway {
             destinations,
             engine,
             provider,
+            metrics_token,
         };
         // The config is in force by now. Should this fail, the policy worker catches up.
         let _ = gateway.refresh().await;
@@ -156,14 +166,8 @@ impl Gateway {
     /// An agent that the config no longer names has no access, whatever tokens it holds.
     /// Nor has a session from the identity provider, once the config names none.
     pub async fn authenticate(&self, token: &Token, purpose: Purpose) -> Result<Principal, Error> {
-        let is_configured = |agent: &Agent| {
-            self.config
-                .agents
-                .get(&agent.name)
-                .is_some_and(|settings| settings.tenant == agent.tenant)
-        };
         match self.auth.principal(token, purpose).await? {
-            Some(Principal::Agent(agent)) if !is_configured(&agent) => Err(Error::BadToken),
+            Some(Principal::Agent(agent)) if !self.is_configured(&agent) => Err(Error::BadToken),
             Some(Principal::Person(person))
                 if person.strength == Strength::Oidc && self.provider.is_none() =>
             {
@@ -171,6 +175,14 @@ impl Gateway {
             }
             principal => principal.ok_or(Error::BadToken),
         }
+    }
+
+    /// For [`Self::submit`] only, which checks the token as it stores the draft.
+    pub fn recognise(&self, token: &Token) -> Option<Agent> {
+        self.auth
+            .regulars
+            .recognise(token)
+            .filter(|agent| self.is_configured(agent))
     }
 
     /// Doors call this for each error that [is a denial](Error::is_denial). The event goes to the caller's own tenant.
@@ -207,8 +219,7 @@ impl Gateway {
 
     /// False while the database is away, and once another node has put a different config in force.
     pub async fn is_ready(&self) -> bool {
-        self.store
-            .in_force()
+        within(Duration::from_secs(2), self.store.in_force())
             .await
             .is_ok_and(|(_, policy)| self.agrees_with(policy))
     }
@@ -282,7 +293,14 @@ impl Gateway {
         }
     }
 
-    fn agrees_with(&self, in_force: Option<PolicyId>) -> bool {
+    fn is_configured(&self, agent: &Agent) -> bool {
+        self.config
+            .agents
+            .get(&agent.name)
+            .is_some_and(|settings| settings.tenant == agent.tenant)
+    }
+
+    pub(super) fn agrees_with(&self, in_force: Option<PolicyId>) -> bool {
         self.engine
             .as_ref()
             .is_none_or(|(_, policy)| Some(*policy) == in_force)

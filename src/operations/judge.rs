@@ -168,6 +168,8 @@ impl Gateway {
             .await?
         {
             if is_new {
+                self.metrics
+                    .judged(&origin.destination, judgement.tier.verdict());
                 self.count_if_blocked(&origin, state).await;
             }
             self.signals.moved(draft.id, &draft.lane, state);

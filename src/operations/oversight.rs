@@ -13,9 +13,7 @@ use crate::crypto::Token;
 use crate::draft::{DraftId, Invalid, TokenId};
 use crate::policy::AllowedName;
 use crate::scan::{Class, Fingerprint, Level};
-use crate::store::{
-    Allowance, Holder, ListedName, OpenDrafts, Purpose, Statistics, Strength, TokenInfo,
-};
+use crate::store::{Allowance, Holder, ListedName, Purpose, Statistics, Strength, TokenInfo};
 
 const MOST_LEAKS: u16 = 1000;
 const ROTATION_GRACE: Duration = Duration::from_hours(1);
@@ -37,10 +35,6 @@ impl Admin<'_> {
             .store
             .statistics(&self.tenants().await?, since, zone)
             .await?)
-    }
-
-    pub async fn open_drafts(&self) -> Result<Vec<OpenDrafts>, Error> {
-        Ok(self.store.open_drafts(&self.tenants().await?).await?)
     }
 
     /// Those that an admin has made for agents, and those delegated from them.

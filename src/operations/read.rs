@@ -11,6 +11,8 @@ use crate::store::{Draft, Filter, Viewer};
 
 /// A change made by another node shows after this long at most.
 const POLL: Duration = Duration::from_millis(250);
+/// Most drafts are through within moments.
+const FIRST_POLL: Duration = Duration::from_millis(8);
 
 #[derive(Debug, Clone, Copy)]
 pub enum Until {
@@ -92,14 +94,15 @@ impl Gateway {
         limit: Duration,
     ) -> Result<Draft, Error> {
         let deadline = Instant::now() + limit;
-        let mut watch = self.signals.watch(id);
+        let (mut watch, mut pause) = (self.signals.watch(id), FIRST_POLL);
         loop {
             let draft = self.draft(viewer, id).await?;
             let left = deadline.saturating_duration_since(Instant::now());
             if until.is_reached(&draft) || left.is_zero() || self.shutdown.is_cancelled() {
                 return Ok(draft);
             }
-            watch.change_or(left.min(POLL)).await;
+            watch.change_or(left.min(pause)).await;
+            pause = POLL.min(pause * 2);
         }
     }
 }

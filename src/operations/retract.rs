@@ -116,6 +116,7 @@ async fn ordered(store: &Store, draft: &Draft, submission: &Submission) -> Resul
         request: submission.request_hash(),
         is_letter: false,
         unanswered: false,
+        assumes_no_rejections: false,
     })
 }
 
@@ -132,14 +133,15 @@ pub(super) async fn order(
     };
     let id = new.id;
     match store
-        .admit(vec![store.seal_draft(new, &submission.action, None)])
-        .await?[0]
+        .admit_one(store.seal_draft(new, &submission.action, None))
+        .await?
     {
         Admission::Stored { .. } => Ok(id),
         Admission::Joined(earlier) => Ok(earlier),
         Admission::TokenRevoked => Err(Error::BadToken),
-        Admission::KeyReused | Admission::OverBudget(_) | Admission::Outdated => {
-            Err(StoreError::Overloaded.into())
-        }
+        Admission::KeyReused
+        | Admission::OverBudget(_)
+        | Admission::Outdated
+        | Admission::HasRejections => Err(StoreError::Overloaded.into()),
     }
 }

@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
+use super::intake::Arrival;
 use super::{Error, Gateway, Until};
 use crate::config::CallbackConfig;
-use crate::draft::{Action, DraftId, Invalid, Sketch, State, Submission};
-use crate::policy::{Origin, Reason};
-use crate::store::{Admission, Agent, Draft, NewDraft, RequestKey, Store, StoreError, Viewer};
+use crate::draft::{Action, AgentId, DraftId, Invalid, Sketch, State, Submission};
+use crate::policy::{Judgement, Origin, Reason};
+use crate::store::{
+    Admission, Agent, Attempt, Draft, NewDraft, RequestKey, Store, StoreError, Viewer,
+};
 
 /// Up to this weight a draft is judged before its first write, which saves a commit and keeps a
 /// secret out of the database altogether. Heavier ones would stall others, and go to the policy worker.
@@ -26,6 +29,8 @@ pub(super) struct Terms {
     pub idempotency_key: Option<String>,
     /// Its id in the inbox.
     pub letter: Option<DraftId>,
+    /// Whether it comes from a backup. Then the policy worker judges it, which knows what to do with those.
+    pub is_restored: bool,
     pub until: Until,
     pub wait: Duration,
     /// Whether the caller takes an answer with this draft for a success, and so would not repeat the request.
@@ -37,6 +42,7 @@ impl Terms {
         Self {
             idempotency_key: None,
             letter: None,
+            is_restored: false,
             until: Until::SettledOrHeld,
             wait,
             satisfies: |_| true,
@@ -113,6 +119,7 @@ impl Gateway {
         let mut new = NewDraft {
             idempotency_key: terms.idempotency_key.take(),
             is_letter: terms.letter.is_some(),
+            assumes_no_rejections: !agent.has_rejections,
             ..self.new_draft(agent, origin, &submission)
         };
         new.id = terms.letter.unwrap_or(new.id);
@@ -148,7 +155,11 @@ impl Gateway {
             channel: place.channel.map(str::to_owned),
             operation: place.operation,
             foreign_post: false,
-            carried: self.likeness_to_rejected(agent, action).await?,
+            carried: if agent.has_rejections {
+                self.likeness_to_rejected(agent.id, action).await?
+            } else {
+                None
+            },
             shadow: self.is_in_shadow(&agent.name, destination),
         })
     }
@@ -174,6 +185,7 @@ impl Gateway {
             request: submission.request_hash(),
             is_letter: false,
             unanswered: false,
+            assumes_no_rejections: false,
         }
     }
 
@@ -186,40 +198,47 @@ impl Gateway {
     ) -> Result<Submitted, Error> {
         new.unanswered = !terms.wait.is_zero();
         let is_light = weight <= LIGHT_WEIGHT;
-        let judges_now = self.parts.policy && is_light && !self.must_look(&new.origin, &action);
-        let (mut judgement, redacted) = judges_now
-            .then(|| self.judge(&self.rulebook(), &new.origin, &action, None))
-            .unzip();
-        let sealed = self.store.seal_draft(
-            new.clone(),
-            redacted.flatten().as_ref().unwrap_or(&action),
-            judgement.as_ref(),
-        );
-        let (request, unanswered) = (sealed.keyless_request(), new.unanswered);
+        let mut judges_now = self.parts.policy
+            && is_light
+            && !terms.is_restored
+            && !self.must_look(&new.origin, &action);
+        let unanswered = new.unanswered;
         let mut caller = Caller {
             store: &self.store,
-            request: request.filter(|_| !unanswered),
+            request: None,
             draft: new.id,
         };
-        let mut admission = if is_light {
-            self.intake.call(sealed).await?
-        } else {
-            self.store.admit(vec![sealed]).await?[0]
+        let (admission, judgement, request) = loop {
+            let (judgement, arrival) =
+                heavy_if(!is_light, || self.prepare(&new, &action, judges_now));
+            let request = arrival.0.keyless_request();
+            caller.request = request.filter(|_| !unanswered);
+            let admission = if is_light {
+                self.intake.call(arrival).await?
+            } else {
+                self.store.admit_one(arrival.0).await?
+            };
+            match admission {
+                // The rules have just changed, so the policy worker judges it under the new ones.
+                Admission::Outdated => judges_now = false,
+                Admission::HasRejections => {
+                    new.origin.carried = self
+                        .likeness_to_rejected(new.origin.agent_id, &action)
+                        .await?;
+                    new.assumes_no_rejections = false;
+                }
+                _ => break (admission, judgement, request),
+            }
         };
-        if matches!(admission, Admission::Outdated) {
-            // The rules have just changed, so the policy worker judges it under the new ones.
-            judgement = None;
-            admission = self
-                .intake
-                .call(self.store.seal_draft(new.clone(), &action, None))
-                .await?;
-        }
-
         caller
             .request
             .take_if(|_| !matches!(admission, Admission::Stored { .. }));
         let (draft, joined) = match admission {
-            Admission::Stored { at, may_wait } => {
+            Admission::Stored {
+                at,
+                may_wait,
+                has_left,
+            } => {
                 let state = judgement
                     .as_ref()
                     .map_or(State::Received, |judgement| judgement.state());
@@ -230,8 +249,13 @@ impl Gateway {
                     Vec::new()
                 };
                 let draft = Draft::just_stored(new, chain, action.expires_at, at, judgement);
-                self.signals.moved(draft.id, &draft.lane(), state);
-                let with_obstacle = if may_wait && state == State::Cleared {
+                if let Some(verdict) = draft.verdict() {
+                    self.metrics.judged(&draft.destination, verdict);
+                }
+                if !has_left {
+                    self.signals.moved(draft.id, &draft.lane(), state);
+                }
+                let with_obstacle = if may_wait && !has_left && state == State::Cleared {
                     self.draft(viewer, draft.id).await.ok()
                 } else {
                     None
@@ -241,7 +265,9 @@ impl Gateway {
             Admission::Joined(earlier) => (self.draft(viewer, earlier).await?, true),
             Admission::KeyReused => return Err(Error::KeyReused),
             Admission::OverBudget(overdrawn) => return Err(Error::OverBudget(overdrawn)),
-            Admission::Outdated => return Err(StoreError::Overloaded.into()),
+            Admission::Outdated | Admission::HasRejections => {
+                return Err(StoreError::Overloaded.into());
+            }
             Admission::TokenRevoked => return Err(Error::BadToken),
         };
         let draft = if terms.letter.is_some() {
@@ -260,6 +286,43 @@ impl Gateway {
         }
         caller.request = None;
         Ok(Submitted { draft, joined })
+    }
+
+    /// Seals the draft, with its verdict if it gets one now, and a seat in its lane if nothing stands between that and sending it.
+    fn prepare(
+        &self,
+        new: &NewDraft,
+        action: &Action,
+        judges_now: bool,
+    ) -> (Option<Judgement>, Arrival) {
+        let (judgement, redacted) = judges_now
+            .then(|| self.judge(&self.rulebook(), &new.origin, action, None))
+            .unzip();
+        let redacted = redacted.flatten();
+        let mut sealed = self.store.seal_draft(
+            new.clone(),
+            redacted.as_ref().unwrap_or(action),
+            judgement.as_ref(),
+        );
+        let is_ready = judgement
+            .as_ref()
+            .is_some_and(|judgement| judgement.state() == State::Cleared && !judgement.shadow)
+            && action.reply_to.is_none();
+        let seat = is_ready
+            .then(|| self.signals.seat_in(&sealed.lane))
+            .flatten();
+        sealed.sender = seat.as_ref().map(|seat| seat.policy);
+        let departure = seat.map(|seat| {
+            (
+                seat,
+                Attempt::first(
+                    new.id,
+                    &new.origin,
+                    redacted.unwrap_or_else(|| action.clone()),
+                ),
+            )
+        });
+        (judgement, (sealed, departure))
     }
 
     /// The draft is stored by now. If the database fails here, an error would deny that.
@@ -315,19 +378,25 @@ impl Gateway {
 
     async fn likeness_to_rejected(
         &self,
-        agent: &Agent,
+        agent: AgentId,
         action: &Action,
     ) -> Result<Option<Reason>, Error> {
-        if !agent.has_rejections {
-            return Ok(None);
-        }
-        let rejections = self.store.rejections(agent.id).await?;
+        let rejections = self.store.rejections(agent).await?;
         let repeats = Sketch::repeated_in(&action.content);
         Ok(rejections
             .iter()
             .filter(|(_, sketch)| repeats(sketch))
             .map(|(tier, _)| Reason::LikeRejected.after(*tier))
             .min())
+    }
+}
+
+/// Lets the thread's other requests move to another while it works on megabytes.
+pub fn heavy_if<T>(is_heavy: bool, work: impl FnOnce() -> T) -> T {
+    if is_heavy {
+        tokio::task::block_in_place(work)
+    } else {
+        work()
     }
 }
 

@@ -12,29 +12,25 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail, ensure};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, User, geteuid};
+use sqlx::postgres::{PgConnectOptions, PgSslMode};
 
+use super::programs::Programs;
 use crate::config::DataDir;
 
 /// Only names the socket: the server has no TCP port.
-pub const PORT: u16 = 5432;
-pub const ROLE: &str = "pubgate";
+const PORT: u16 = 5432;
+pub const FOLDER: &str = "postgres";
+const ROLE: &str = "pubgate";
 /// Long enough for crash recovery.
 const START_TIMEOUT: Duration = Duration::from_secs(300);
 const POLL: Duration = Duration::from_millis(5);
-
-/// Where package managers put each major version's programs, as a folder and a name's start.
-const VERSIONED_FOLDERS: [(&str, &str); 4] = [
-    ("/usr/lib/postgresql", ""),
-    ("/usr", "pgsql-"),
-    ("/opt/homebrew/opt", "postgresql"),
-    ("/usr/local/opt", "postgresql"),
-];
 
 #[derive(Clone)]
 pub struct Cluster {
     path: PathBuf,
     /// What `path` may refer to, see [`reachable_path`].
     _folder: Arc<File>,
+    pub programs: Programs,
     log: PathBuf,
     /// The user and group that Postgres runs as, since it refuses to run as root.
     account: Option<(u32, u32)>,
@@ -42,33 +38,42 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn exists(data_dir: &DataDir) -> std::io::Result<bool> {
-        data_dir.path().join("postgres/data").try_exists()
+        data_dir.path().join(FOLDER).join("data").try_exists()
     }
 
     pub fn open(data_dir: &DataDir) -> anyhow::Result<Self> {
-        let path = data_dir.path().join("postgres");
+        let path = data_dir.path().join(FOLDER);
+        let programs = match fs::read_to_string(path.join("data/PG_VERSION")) {
+            Ok(version) => Programs::of_version(version.trim().parse()?)?,
+            Err(_) => Programs::preferred()?,
+        };
+        Self::open_at(data_dir, &path, programs)
+    }
+
+    pub fn open_at(data_dir: &DataDir, path: &Path, programs: Programs) -> anyhow::Result<Self> {
         // Anyone who can enter this folder can connect, so its mode is the database's only lock.
-        DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&path)?;
-        let folder =
-            File::open(&path).with_context(|| format!("cannot open {}", path.display()))?;
+        DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        let folder = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
         let account = geteuid()
             .is_root()
             .then(|| unprivileged_owner(&folder))
             .transpose()?;
         Ok(Self {
-            path: reachable_path(path, &folder)?,
+            path: reachable_path(path.to_owned(), &folder)?,
+            programs,
             _folder: Arc::new(folder),
             log: data_dir.path().join("postgres.log"),
             account,
         })
     }
 
-    /// The folder with the server's socket.
-    pub fn path(&self) -> &Path {
-        &self.path
+    pub fn connect_options(&self) -> PgConnectOptions {
+        PgConnectOptions::new_without_pgpass()
+            .socket(&self.path)
+            .port(PORT)
+            .ssl_mode(PgSslMode::Disable)
+            .username(ROLE)
+            .database("postgres")
     }
 
     /// Works under another name first, so that an interrupted run leaves no half-made database.
@@ -158,10 +163,8 @@ impl Cluster {
     }
 
     fn command(&self, program: &str) -> anyhow::Result<Command> {
-        let version = fs::read_to_string(self.path.join("data/PG_VERSION")).ok();
         let log = File::options().create(true).append(true).open(&self.log)?;
-        let mut command =
-            Command::new(find_programs(version.as_deref().map(str::trim))?.join(program));
+        let mut command = Command::new(self.programs.folder.join(program));
         // No credential from our environment reaches Postgres, and Ctrl-C reaches only pubgate,
         // which still needs the database to finish its sends.
         command
@@ -218,36 +221,4 @@ fn reachable_path(_: PathBuf, folder: &File) -> anyhow::Result<PathBuf> {
 #[cfg(not(target_os = "linux"))]
 fn reachable_path(path: PathBuf, _: &File) -> anyhow::Result<PathBuf> {
     Ok(path)
-}
-
-/// The folder of the server programs: of the given major version if that is installed, else the
-/// one on `PATH`, else the newest.
-fn find_programs(version: Option<&str>) -> anyhow::Result<PathBuf> {
-    let mut installed: Vec<(u32, PathBuf)> = Vec::new();
-    for (parent, prefix) in VERSIONED_FOLDERS {
-        for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
-            let name = entry.file_name();
-            let major = name.to_str().and_then(|name| {
-                name.strip_prefix(prefix)?
-                    .trim_start_matches('@')
-                    .parse()
-                    .ok()
-            });
-            installed.extend(major.map(|major| (major, entry.path().join("bin"))));
-        }
-    }
-    installed.sort_by_key(|(major, _)| std::cmp::Reverse(*major));
-    let exact = installed
-        .iter()
-        .filter(|(major, _)| version == Some(&major.to_string()));
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    exact
-        .map(|(_, folder)| folder.clone())
-        .chain(std::env::split_paths(&path))
-        .chain(installed.iter().map(|(_, folder)| folder.clone()))
-        .find(|folder| folder.join("initdb").is_file() && folder.join("postgres").is_file())
-        .context(
-            "the Postgres server programs are not installed; run `apt-get install postgresql` or \
-             `brew install postgresql@17`, or set PUBGATE_DATABASE_URL to a database of your own",
-        )
 }

@@ -5,50 +5,53 @@
 //! If pubgate is killed, the server shuts down with it or is stopped by the next start.
 
 mod cluster;
+mod programs;
+mod successor;
 mod supervisor;
 
 use std::fs::{File, TryLockError};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
-use sqlx::postgres::{PgConnectOptions, PgSslMode};
+use anyhow::{Context, ensure};
+use sqlx::postgres::PgConnectOptions;
 
 use crate::config::DataDir;
 use cluster::Cluster;
+pub use successor::Successor;
 use supervisor::Supervisor;
 
+const MOVED: &str = "moved";
 const LOCK_POLL: Duration = Duration::from_millis(20);
 
 /// Keeps the server reachable. The fields drop in order: the server stops before the locks open.
 pub struct PrivatePostgres {
-    _supervisor: Option<Supervisor>,
+    supervisor: Option<Supervisor>,
     _locks: Vec<File>,
     cluster: Cluster,
+    data_dir: DataDir,
 }
 
 impl PrivatePostgres {
     /// Creates the database on first use. Blocks until it accepts connections.
     pub fn for_serving(data_dir: &DataDir) -> anyhow::Result<Self> {
         data_dir.create()?;
-        let Some(owner) = own_unless_served(data_dir)? else {
-            bail!(
-                "another `pubgate serve` uses {}; stop it, or choose another folder with --data-dir",
-                data_dir.path().display()
-            );
-        };
+        let owner = own_exclusively(data_dir)?;
         let serving = lock_file(data_dir, "serve.lock")?;
         serving.lock()?;
         let cluster = Cluster::open(data_dir)?;
         cluster.initialise()?;
         Ok(Self {
-            _supervisor: Some(Supervisor::start(cluster.clone())?),
+            supervisor: Some(Supervisor::start(cluster.clone())?),
             _locks: vec![serving, owner],
             cluster,
+            data_dir: data_dir.clone(),
         })
     }
 
     /// Never creates a database. Blocks until the existing one accepts connections.
     pub fn for_command(data_dir: &DataDir) -> anyhow::Result<Self> {
+        refuse_moved(data_dir)?;
         let exists = Cluster::exists(data_dir).with_context(|| {
             format!(
                 "cannot look into {}; run this as the user that runs `pubgate serve`",
@@ -71,20 +74,65 @@ impl PrivatePostgres {
             }
         };
         Ok(Self {
-            _supervisor: supervisor,
+            supervisor,
             _locks: Vec::from_iter(owner),
             cluster,
+            data_dir: data_dir.clone(),
         })
     }
 
-    pub fn connect_options(&self) -> PgConnectOptions {
-        PgConnectOptions::new_without_pgpass()
-            .socket(self.cluster.path())
-            .port(cluster::PORT)
-            .ssl_mode(PgSslMode::Disable)
-            .username(cluster::ROLE)
-            .database("postgres")
+    /// For a move to another database: no gateway runs, and none can start.
+    pub fn for_leaving(data_dir: &DataDir) -> anyhow::Result<Self> {
+        let private = Self::for_command(data_dir)?;
+        ensure!(
+            private.supervisor.is_some(),
+            "`pubgate serve` is running on {}; stop it first",
+            data_dir.path().display()
+        );
+        Ok(private)
     }
+
+    pub fn connect_options(&self) -> PgConnectOptions {
+        self.cluster.connect_options()
+    }
+
+    /// Once its data is in the operator's own database. Returns where it is kept.
+    pub fn retire(mut self) -> anyhow::Result<PathBuf> {
+        std::fs::write(self.data_dir.path().join(MOVED), "")?;
+        self.set_aside()
+    }
+
+    fn set_aside(&mut self) -> anyhow::Result<PathBuf> {
+        self.supervisor = None;
+        let data_dir = self.data_dir.path();
+        let kept = data_dir.join(format!(
+            "postgres.until-{}",
+            chrono::Utc::now().format("%Y%m%d-%H%M%S")
+        ));
+        std::fs::rename(data_dir.join(cluster::FOLDER), &kept)?;
+        Ok(kept)
+    }
+}
+
+/// Otherwise a forgotten variable would start an empty gateway, or stop the wrong one.
+fn refuse_moved(data_dir: &DataDir) -> anyhow::Result<()> {
+    let mark = data_dir.path().join(MOVED);
+    ensure!(
+        !mark.exists(),
+        "the data has moved to a database of your own; set PUBGATE_DATABASE_URL, or delete {} to use a private one again",
+        mark.display()
+    );
+    Ok(())
+}
+
+fn own_exclusively(data_dir: &DataDir) -> anyhow::Result<File> {
+    refuse_moved(data_dir)?;
+    own_unless_served(data_dir)?.with_context(|| {
+        format!(
+            "another `pubgate serve` uses {}; stop it, or choose another folder with --data-dir",
+            data_dir.path().display()
+        )
+    })
 }
 
 /// Waits for a command that runs the server to end. Gives `None` if `serve` runs it.

@@ -8,6 +8,7 @@ use super::drafts::Report;
 use super::switches::is_stopped;
 use super::{Result, Sealed, Store};
 use crate::draft::{Action, DraftId, Receipt};
+use crate::policy::Origin;
 
 pub struct Attempt {
     pub draft: DraftId,
@@ -17,6 +18,24 @@ pub struct Attempt {
     /// How long ago it began.
     pub age: Duration,
     pub opened: Result<Opened>,
+}
+
+impl Attempt {
+    /// That of a draft which leaves as it is stored.
+    pub fn first(draft: DraftId, origin: &Origin, action: Action) -> Self {
+        Self {
+            draft,
+            number: 1,
+            destination: origin.destination.clone(),
+            channel: origin.channel.clone(),
+            age: Duration::ZERO,
+            opened: Ok(Opened {
+                action,
+                checkpoint: None,
+                parent: None,
+            }),
+        }
+    }
 }
 
 pub struct Opened {
@@ -100,7 +119,9 @@ impl Store {
         }
         let rows: Vec<Row> = sqlx::query_as(concat!(
             "WITH due AS (
-                SELECT id, now() - finished_at AS age FROM strays s JOIN drafts d ON id = draft_id
+                SELECT id, now() - finished_at AS age
+                -- The offset keeps the planner from going through all drafts to find a few strays.
+                FROM strays s, LATERAL (SELECT * FROM drafts WHERE id = draft_id OFFSET 0) d
                 WHERE s.due_at <= now() AND finished_at IS NOT NULL AND destination <> ALL($1) AND NOT ",
             is_stopped!(),
             "   LIMIT 16 FOR UPDATE OF s SKIP LOCKED),

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 use std::time::Duration;
 
-use sqlx::{PgConnection, PgExecutor};
+use sqlx::error::BoxDynError;
+use sqlx::postgres::PgArguments;
+use sqlx::{Arguments, PgConnection, PgExecutor};
 use strum::{EnumCount, VariantArray};
 use uuid::Uuid;
 
@@ -106,6 +108,10 @@ impl Account {
         }
     }
 
+    fn lock(&self) -> i64 {
+        self.id.as_u64_pair().1.cast_signed()
+    }
+
     pub fn limit(mut self, measure: Measure, limit: Option<impl TryInto<i64>>) -> Self {
         self.limits[measure] = limit.map(|limit| limit.try_into().unwrap_or(i64::MAX));
         self
@@ -136,6 +142,43 @@ struct Balance {
     until_room: Duration,
 }
 
+/// What a batch would cost each account, for `charge_if_routine`. They are in the order of their locks.
+#[derive(Default)]
+pub(super) struct Bill<'a>(BTreeMap<Uuid, (&'a Account, Amounts)>);
+
+impl<'a> Bill<'a> {
+    /// False if that function cannot check it: how many drafts wait takes the [`Ledger`] to count.
+    pub fn add(&mut self, accounts: &'a [Account], cost: Amounts) -> bool {
+        for account in accounts {
+            let (_, total) = self
+                .0
+                .entry(account.id)
+                .or_insert((account, Amounts::default()));
+            total[Measure::Drafts] += cost[Measure::Drafts];
+            total[Measure::Bytes] += cost[Measure::Bytes];
+        }
+        cost[Measure::Held] == 0
+            || accounts
+                .iter()
+                .all(|account| account.limits[Measure::Held].is_none())
+    }
+
+    /// Its arguments after the first.
+    pub fn bind(&self, arguments: &mut PgArguments) -> std::result::Result<(), BoxDynError> {
+        let lines = Vec::from_iter(self.0.values());
+        arguments.add(column(&lines, |(account, _)| account.lock()))?;
+        arguments.add(column(&lines, |(account, _)| account.id))?;
+        arguments.add(column(&lines, |(account, _)| account.payer == Payer::Run))?;
+        for measure in [Measure::Drafts, Measure::Bytes] {
+            arguments.add(column(&lines, |(_, total)| total[measure]))?;
+        }
+        for measure in [Measure::Drafts, Measure::Bytes] {
+            arguments.add(column(&lines, |(account, _)| account.limits[measure]))?;
+        }
+        Ok(())
+    }
+}
+
 pub(super) struct Ledger(BTreeMap<Uuid, Balance>);
 
 impl Ledger {
@@ -150,7 +193,7 @@ impl Ledger {
             .collect();
         let accounts: Vec<_> = accounts.into_values().collect();
         sqlx::query("SELECT pg_advisory_xact_lock(key), EXISTS (SELECT FROM switches) FROM unnest($1::bigint[]) key")
-            .bind(column(&accounts, |account| account.id.as_u64_pair().1.cast_signed()))
+            .bind(column(&accounts, |account| account.lock()))
             .execute(&mut *connection)
             .await?;
         Self::read(connection, &accounts).await
@@ -166,7 +209,7 @@ impl Ledger {
              FROM unnest($1::uuid[], $2::text[], $3::bool[], $4::bool[]) a (id, name, is_run, counts_held), LATERAL (
                 SELECT coalesce(sum(drafts), 0)::bigint AS drafts, coalesce(sum(bytes), 0)::bigint AS bytes,
                        coalesce(sum(dry_runs), 0)::bigint AS dry_runs, coalesce(sum(tokens), 0)::bigint AS tokens, min(minute) AS oldest
-                FROM usage WHERE account = a.id AND minute > CASE WHEN is_run THEN '-infinity' ELSE now() - interval '1 hour' END) used",
+                FROM usage_of(a.id, is_run)) used",
         )
         .bind(column(accounts, |account| account.id))
         .bind(column(accounts, |account| account.destination.as_deref()))

@@ -12,7 +12,7 @@ use super::Store;
 use crate::config::{DataDir, suggestion};
 use crate::crypto::Vault;
 
-static MIGRATOR: Migrator = sqlx::migrate!();
+pub(super) static MIGRATOR: Migrator = sqlx::migrate!();
 
 const URL_OPTIONS: [&str; 11] = [
     "sslmode",
@@ -27,6 +27,8 @@ const URL_OPTIONS: [&str; 11] = [
     "password",
     "options",
 ];
+/// For so long after its last use, a connection is taken to work.
+pub(super) const FRESH: Duration = Duration::from_millis(200);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Every query here is a walk along an index. A queue is often empty when it is planned and full a
@@ -94,7 +96,7 @@ impl Database {
         sqlx::raw_sql("SELECT pg_advisory_lock(hashtext('pubgate set-up'))")
             .execute(&mut connection)
             .await?;
-        self.migrate(&mut connection).await?;
+        self.migrate(&mut connection, None).await?;
         if wrapped_key(&mut connection).await?.is_none() {
             let key = data_dir
                 .read_key()?
@@ -112,19 +114,7 @@ impl Database {
     /// Puts a new master key, data key and signing key in force. A running node could not read what the new ones seal.
     pub async fn rotate_keys(&self, data_dir: &DataDir) -> anyhow::Result<(Store, String)> {
         self.open(data_dir).await?.close().await;
-        let mut connection = self.connect().await?;
-        sqlx::raw_sql("SELECT pg_advisory_lock(hashtext('pubgate set-up')), pg_sleep(0.2)")
-            .execute(&mut connection)
-            .await?;
-        let others = sqlx::query_scalar(
-            "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'pubgate' AND pid <> pg_backend_pid()",
-        );
-        let others: i64 = others.fetch_one(&mut connection).await?;
-        ensure!(
-            others == 0,
-            "pubgate is running on {}; stop every node first",
-            self.name
-        );
+        let mut connection = self.connect_alone().await?;
         let (old, wrapped) = data_dir
             .read_key()?
             .zip(wrapped_key(&mut connection).await?)
@@ -159,7 +149,36 @@ impl Database {
         self.unlock(connection, data_dir).await
     }
 
-    async fn connect(&self) -> anyhow::Result<PgConnection> {
+    /// For a database that may be from an older pubgate, and that must exist.
+    pub async fn open_migrated(&self, data_dir: &DataDir) -> anyhow::Result<Store> {
+        let mut connection = self.connect_alone().await?;
+        schema_version(&mut connection)
+            .await?
+            .with_context(|| self.never_set_up())?;
+        self.migrate(&mut connection, None).await?;
+        self.unlock(connection, data_dir).await
+    }
+
+    /// No node is connected, and none starts until this closes.
+    pub(super) async fn connect_alone(&self) -> anyhow::Result<PgConnection> {
+        let mut connection = self.connect().await?;
+        sqlx::raw_sql("SELECT pg_advisory_lock(hashtext('pubgate set-up'))")
+            .execute(&mut connection)
+            .await?;
+        // A connection that has just been closed takes a moment to go.
+        for _ in 0..20 {
+            let is_used = sqlx::query_scalar(
+                "SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'pubgate' AND pid <> pg_backend_pid())",
+            );
+            if !is_used.fetch_one(&mut connection).await? {
+                return Ok(connection);
+            }
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        bail!("pubgate is running on {}; stop every node first", self.name)
+    }
+
+    pub(super) async fn connect(&self) -> anyhow::Result<PgConnection> {
         let open = async || {
             let attempt = tokio::time::timeout(CONNECT_TIMEOUT, self.options.connect()).await;
             attempt.map_or_else(|_| Err("no answer".to_owned()), |result| result.map_err(|error| error.to_string())).map_err(|cause| {
@@ -182,7 +201,12 @@ impl Database {
         Ok(connection)
     }
 
-    async fn migrate(&self, connection: &mut PgConnection) -> anyhow::Result<()> {
+    /// Up to `version`, or all the way.
+    pub(super) async fn migrate(
+        &self,
+        connection: &mut PgConnection,
+        version: Option<i64>,
+    ) -> anyhow::Result<()> {
         let failed = || {
             format!(
                 "cannot set up the schema `pubgate` in {}; its user needs the right to create or own it",
@@ -200,7 +224,10 @@ impl Database {
                     .with_context(failed)?;
             }
         }
-        MIGRATOR.run(connection).await.with_context(failed)
+        MIGRATOR
+            .run_to(version.unwrap_or_else(newest_version), connection)
+            .await
+            .with_context(failed)
     }
 
     async fn unlock(
@@ -233,10 +260,9 @@ impl Database {
             .test_before_acquire(false)
             .before_acquire(|connection, about| {
                 // A ping costs a round trip, so only a connection that may have gone stale gets one.
-                Box::pin(async move {
-                    Ok(about.idle_for < Duration::from_millis(200)
-                        || connection.ping().await.is_ok())
-                })
+                Box::pin(
+                    async move { Ok(about.idle_for < FRESH || connection.ping().await.is_ok()) },
+                )
             })
             .after_connect(|connection, _| {
                 Box::pin(async { sqlx::raw_sql(SESSION).execute(connection).await.map(drop) })
@@ -257,7 +283,7 @@ impl Database {
         Ok(())
     }
 
-    fn never_set_up(&self) -> String {
+    pub(super) fn never_set_up(&self) -> String {
         format!(
             "`pubgate serve` has never set up {}; check PUBGATE_DATABASE_URL, or start it once",
             self.name
@@ -273,7 +299,7 @@ fn newest_version() -> i64 {
         .unwrap_or_default()
 }
 
-async fn schema_version(connection: &mut PgConnection) -> sqlx::Result<Option<i64>> {
+pub(super) async fn schema_version(connection: &mut PgConnection) -> sqlx::Result<Option<i64>> {
     let exists = "SELECT to_regclass('pubgate._sqlx_migrations') IS NOT NULL";
     if !sqlx::query_scalar(exists)
         .fetch_one(&mut *connection)
@@ -286,7 +312,7 @@ async fn schema_version(connection: &mut PgConnection) -> sqlx::Result<Option<i6
         .await
 }
 
-async fn wrapped_key(connection: &mut PgConnection) -> sqlx::Result<Option<Vec<u8>>> {
+pub(super) async fn wrapped_key(connection: &mut PgConnection) -> sqlx::Result<Option<Vec<u8>>> {
     sqlx::query_scalar("SELECT wrapped_key FROM installation")
         .fetch_optional(connection)
         .await

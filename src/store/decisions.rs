@@ -132,6 +132,7 @@ impl Store {
 
     /// Takes a person's word on what became of `attempt`: `accepted` if it arrived, else `cleared`.
     /// A consequential draft's approval lapses, since one person must not send it a second time.
+    /// A restored one has no approval left, and is held.
     pub async fn settle(
         &self,
         person: &Person,
@@ -141,16 +142,18 @@ impl Store {
     ) -> Result<Decided> {
         let settled = sqlx::query(
             "WITH settled AS (
-                UPDATE drafts SET state = $3, check_at = NULL, finished_at = CASE $3 WHEN 'accepted' THEN now() END,
-                    expires_at = CASE WHEN tier = 'R4' THEN now() ELSE expires_at END
-                WHERE id = $1 AND attempts = $2 AND state = 'unknown' RETURNING id, tenant, chain, action_hash)
+                UPDATE drafts SET restored = false, check_at = NULL, finished_at = CASE $3::state WHEN 'accepted' THEN now() END,
+                    state = CASE WHEN $3 = 'cleared' AND restored AND verdict = 'review' THEN 'held' ELSE $3 END,
+                    expires_at = CASE WHEN restored AND verdict = 'review' THEN least(deadline, now() + $5) WHEN tier = 'R4' THEN now() ELSE expires_at END
+                WHERE id = $1 AND attempts = $2 AND state = 'unknown' RETURNING id, tenant, chain, state, action_hash)
              INSERT INTO events (tenant, kind, actor_id, chain, draft_id, action_hash, detail)
-             SELECT tenant, 'draft.' || $3, $4, chain, id, action_hash, jsonb_build_object('attempt', $2) FROM settled",
+             SELECT tenant, 'draft.' || state, $4, chain, id, action_hash, jsonb_build_object('attempt', $2) FROM settled",
         )
         .bind(draft)
         .bind(attempt)
         .bind(if arrived { State::Accepted } else { State::Cleared })
         .bind(person.id)
+        .bind(super::verdicts::HOLD)
         .execute(&self.pool)
         .await?;
         Ok(if settled.rows_affected() == 1 {

@@ -201,7 +201,7 @@ struct Row {
     draft: Draft,
     sealed_findings: Option<Vec<u8>>,
     sealed_report: Option<Vec<u8>>,
-    /// Why a cleared draft cannot leave right now.
+    /// Why a cleared or restored draft cannot leave right now.
     obstacle: Option<String>,
 }
 
@@ -236,7 +236,7 @@ impl Store {
     ) -> Result<Option<Draft>> {
         let row: Option<Row> = sqlx::query_as(select_drafts!(
             concat!(
-                ", sealed_findings, sealed_report, CASE WHEN state <> 'cleared' THEN NULL WHEN ",
+                ", sealed_findings, sealed_report, CASE WHEN state = 'unknown' AND restored THEN 'restored' WHEN state <> 'cleared' THEN NULL WHEN ",
                 is_stopped!(),
                 " THEN 'stopped'
                   WHEN (SELECT finished_at IS NULL FROM drafts parent WHERE parent.id = d.parent) THEN 'waits_for_thread'
@@ -266,9 +266,14 @@ impl Store {
         draft.report = self
             .open_optional(Sealed::Report, id.0, sealed_report)?
             .unwrap_or_default();
-        if let Some(code) = obstacle.filter(|_| draft.report.problem.is_none()) {
+        if let Some(code) =
+            obstacle.filter(|code| draft.report.problem.is_none() || code == "restored")
+        {
             let detail = match code.as_str() {
                 "stopped" => "It waits until an admin resumes sending.",
+                "restored" => {
+                    "It was open in the backup that this gateway was restored from, and may have been sent since. A person must look at the destination."
+                }
                 "waits_for_thread" => "It waits for the draft that it replies to.",
                 _ => "It waits behind an earlier draft.",
             };

@@ -22,16 +22,22 @@ pub struct Letter {
     /// As text, since it may be nested too deeply to parse.
     pub request: String,
     pub idempotency_key: Option<String>,
+    pub restored: bool,
+    /// Whether it is short, and refers to no other draft.
+    pub stands_alone: bool,
 }
 
 impl Store {
-    /// The oldest that is due. Several nodes may take the same one, and the intake lets one of them win.
-    pub async fn next_letter(&self) -> Result<Option<Letter>> {
-        let letter = sqlx::query_as(
-            "SELECT i.id, i.agent_id, hash AS token_hash, request::text, idempotency_key FROM inbox i JOIN tokens t ON t.id = token_id
-             WHERE request IS NOT NULL AND due_at <= now() ORDER BY i.id LIMIT 1",
+    /// The oldest that are due, up to one that is long. Several nodes may take the same, and the intake lets one of them win.
+    pub async fn next_letters(&self) -> Result<Vec<Letter>> {
+        let letters = sqlx::query_as(
+            "SELECT id, agent_id, (SELECT hash FROM tokens WHERE id = token_id) AS token_hash, request::text, idempotency_key, restored,
+                NOT is_long AND NOT request ? 'reply_to' AS stands_alone
+             FROM (SELECT *, bool_or(is_long) OVER (ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS follows_long
+                   FROM (SELECT * FROM inbox WHERE request IS NOT NULL AND due_at <= now() ORDER BY id LIMIT 64) page) marked
+             WHERE follows_long IS NOT TRUE ORDER BY id",
         );
-        Ok(letter.fetch_optional(&self.pool).await?)
+        Ok(letters.fetch_all(&self.pool).await?)
     }
 
     pub async fn refuse_letter(&self, id: DraftId, problem: &str) -> Result<()> {
@@ -85,15 +91,26 @@ pub(super) async fn taken(
         .collect())
 }
 
+/// Each letter with the draft that it has become, or that it repeats.
 pub(super) async fn settle(
     connection: &mut PgConnection,
-    letter: DraftId,
-    draft: DraftId,
+    letters: &[(DraftId, DraftId)],
 ) -> Result<()> {
+    if letters.is_empty() {
+        return Ok(());
+    }
     let settle = sqlx::query(
-        "UPDATE inbox SET request = NULL, idempotency_key = NULL, problem = NULL, draft_id = $2 WHERE id = $1",
+        "WITH settled AS (
+            UPDATE inbox SET request = NULL, idempotency_key = NULL, problem = NULL, draft_id = ($2::uuid[])[array_position($1, id)]
+            WHERE id = ANY($1) RETURNING id, restored)
+         UPDATE drafts SET restored = true WHERE id = ANY (ARRAY(SELECT id FROM settled WHERE restored))",
     );
-    settle.bind(letter).bind(draft).execute(connection).await?;
+    let (letters, drafts): (Vec<_>, Vec<_>) = letters.iter().copied().unzip();
+    settle
+        .bind(letters)
+        .bind(drafts)
+        .execute(connection)
+        .await?;
     Ok(())
 }
 

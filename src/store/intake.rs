@@ -1,19 +1,24 @@
-//! Storing new drafts, many in one commit.
+//! Deciding which new drafts are stored, many in one commit.
 //!
 //! Each budget that they count against is locked for that commit, so repeats are recognised and
-//! budgets hold across nodes.
+//! budgets hold across nodes. A batch in which nothing is out of the ordinary takes one statement.
+
+use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
 use serde_json::json;
-use sqlx::PgConnection;
+use sqlx::{Connection, PgConnection};
 use url::Url;
 
-use super::budgets::Ledger;
+use super::budgets::{Bill, Ledger};
 use super::events::NewEvent;
+use super::insertion::{Inserted, insert};
 use super::requests::earlier_requests;
-use super::verdicts::{HOLD, SealedJudgement};
-use super::{Account, Actor, Amounts, Overdrawn, RequestKey, Result, Sealed, Store, column, inbox};
-use crate::draft::{Action, DraftId, Lane, State, TokenId};
+use super::verdicts::SealedJudgement;
+use super::{
+    Account, Actor, Amounts, Overdrawn, PolicyId, RequestKey, Result, Sealed, Store, column, inbox,
+};
+use crate::draft::{Action, AgentId, DraftId, Lane, State, TokenId};
 use crate::policy::{Judgement, Origin};
 
 #[derive(Clone)]
@@ -33,6 +38,8 @@ pub struct NewDraft {
     pub is_letter: bool,
     /// Whether its caller goes on waiting, and so may never get an answer.
     pub unanswered: bool,
+    /// Whether it was compared with no rejected drafts, since its agent was thought to have none.
+    pub assumes_no_rejections: bool,
 }
 
 impl NewDraft {
@@ -46,16 +53,18 @@ impl NewDraft {
 
 /// A draft that is ready to be written. Encrypting before it joins a batch keeps the batch short.
 pub struct SealedDraft {
-    draft: NewDraft,
-    lane: Lane,
-    key_hash: [u8; 32],
-    request_hash: [u8; 32],
-    action: Vec<u8>,
-    files: Option<Vec<u8>>,
-    parent: Option<DraftId>,
-    publish_at: Option<DateTime<Utc>>,
-    expires_at: Option<DateTime<Utc>>,
-    verdict: Option<SealedJudgement>,
+    pub(super) draft: NewDraft,
+    pub lane: Lane,
+    pub(super) key_hash: [u8; 32],
+    pub(super) request_hash: [u8; 32],
+    pub(super) action: Vec<u8>,
+    pub(super) files: Option<Vec<u8>>,
+    pub(super) parent: Option<DraftId>,
+    pub(super) publish_at: Option<DateTime<Utc>>,
+    pub(super) expires_at: Option<DateTime<Utc>>,
+    pub(super) verdict: Option<SealedJudgement>,
+    /// Set if a node with this policy would send it at once, should it pass the last check.
+    pub sender: Option<PolicyId>,
 }
 
 impl SealedDraft {
@@ -64,7 +73,14 @@ impl SealedDraft {
         (self.key_hash == self.request_hash).then_some(self.key_hash)
     }
 
-    fn state(&self) -> State {
+    fn cost(&self) -> Amounts {
+        Amounts::of_draft(
+            self.draft.bytes,
+            matches!(self.state(), State::Received | State::Held),
+        )
+    }
+
+    pub(super) fn state(&self) -> State {
         self.verdict
             .as_ref()
             .map_or(State::Received, |verdict| verdict.state)
@@ -77,6 +93,8 @@ pub enum Admission {
     Stored {
         at: DateTime<Utc>,
         may_wait: bool,
+        /// Whether its first attempt has begun in the same commit. Its sender must now make it.
+        has_left: bool,
     },
     /// It repeats this earlier request.
     Joined(DraftId),
@@ -86,14 +104,15 @@ pub enum Admission {
     TokenRevoked,
     /// Its verdict is from rules that are no longer in force.
     Outdated,
+    /// Its agent has had a draft rejected after all.
+    HasRejections,
 }
 
 #[derive(sqlx::FromRow)]
 struct Conditions {
     valid_tokens: Vec<TokenId>,
-    now: DateTime<Utc>,
+    with_rejections: Vec<AgentId>,
     generation: i32,
-    may_wait: bool,
 }
 
 impl Store {
@@ -127,87 +146,112 @@ impl Store {
             publish_at: action.publish_at,
             expires_at: action.expires_at,
             verdict: judgement.map(|judgement| self.seal_judgement(draft.id, judgement)),
+            sender: None,
             draft,
         }
     }
 
-    pub async fn admit(&self, batch: Vec<SealedDraft>) -> Result<Vec<Admission>> {
-        let mut transaction = self.pool.begin().await?;
+    /// In a commit of its own.
+    pub async fn admit_one(&self, new: SealedDraft) -> Result<Admission> {
+        Ok(self
+            .admit(&mut *self.pool.acquire().await?, &[&new])
+            .await?[0])
+    }
+
+    pub async fn admit(
+        &self,
+        connection: &mut PgConnection,
+        batch: &[&SealedDraft],
+    ) -> Result<Vec<Admission>> {
+        if let Some(bill) = bill_if_ordinary(batch)
+            && let Some(inserted) = insert(connection, batch, Some(&bill)).await?
+        {
+            return Ok(column(batch, |new| inserted.admission_of(new)));
+        }
+        let mut transaction = connection.begin().await?;
+        let admissions = self.admit_one_by_one(&mut transaction, batch).await?;
+        transaction.commit().await?;
+        Ok(admissions)
+    }
+
+    async fn admit_one_by_one(
+        &self,
+        transaction: &mut PgConnection,
+        batch: &[&SealedDraft],
+    ) -> Result<Vec<Admission>> {
         let mut ledger = Ledger::open(
-            &mut transaction,
+            transaction,
             batch.iter().flat_map(|new| &new.draft.accounts),
         )
         .await?;
-        let conditions = conditions(&mut transaction, &batch).await?;
-        let mut earlier = earlier_requests(
-            &mut transaction,
-            column(&batch, |new| new.key_hash.as_slice()),
-        )
-        .await?;
+        let conditions = conditions(transaction, batch).await?;
+        let mut earlier =
+            earlier_requests(transaction, column(batch, |new| new.key_hash.as_slice())).await?;
         let letters: Vec<_> = batch
             .iter()
             .filter(|new| new.draft.is_letter)
             .map(|new| new.draft.id)
             .collect();
-        let taken = inbox::taken(&mut transaction, &letters).await?;
+        let taken = inbox::taken(transaction, &letters).await?;
 
-        let mut admission_of = |new: &SealedDraft| match earlier.get(&new.key_hash) {
+        // `None` stores it.
+        let obstacles = column(batch, |new| match earlier.get(&new.key_hash) {
             _ if new
                 .draft
                 .author
                 .is_some_and(|author| !conditions.valid_tokens.contains(&author.token)) =>
             {
-                Admission::TokenRevoked
+                Some(Admission::TokenRevoked)
             }
-            _ if taken.contains_key(&new.draft.id) => Admission::Joined(taken[&new.draft.id]),
-            Some((request, id)) if *request == new.request_hash => Admission::Joined(*id),
-            Some(_) => Admission::KeyReused,
+            _ if taken.contains_key(&new.draft.id) => Some(Admission::Joined(taken[&new.draft.id])),
+            Some((request, id)) if *request == new.request_hash => Some(Admission::Joined(*id)),
+            Some(_) => Some(Admission::KeyReused),
+            None if new.draft.assumes_no_rejections
+                && conditions
+                    .with_rejections
+                    .contains(&new.draft.origin.agent_id) =>
+            {
+                Some(Admission::HasRejections)
+            }
             None if new
                 .verdict
                 .as_ref()
                 .is_some_and(|verdict| verdict.generation != conditions.generation) =>
             {
-                Admission::Outdated
+                Some(Admission::Outdated)
             }
-            None => match ledger.charge(
-                &new.draft.accounts,
-                Amounts::of_draft(
-                    new.draft.bytes,
-                    matches!(new.state(), State::Received | State::Held),
-                ),
-            ) {
-                Err(overdrawn) => Admission::OverBudget(overdrawn),
-                Ok(()) => {
+            None => {
+                let overdrawn = ledger.charge(&new.draft.accounts, new.cost()).err();
+                if overdrawn.is_none() {
                     earlier.insert(new.key_hash, (new.request_hash, new.draft.id));
-                    Admission::Stored {
-                        at: conditions.now,
-                        may_wait: conditions.may_wait,
-                    }
                 }
-            },
-        };
-        let admissions: Vec<_> = batch.iter().map(&mut admission_of).collect();
-
-        let outcomes = || batch.iter().zip(&admissions);
+                overdrawn.map(Admission::OverBudget)
+            }
+        });
+        let outcomes = || batch.iter().zip(&obstacles);
         let stored: Vec<_> = outcomes()
-            .filter(|(_, admission)| matches!(admission, Admission::Stored { .. }))
-            .map(|(new, _)| new)
+            .filter(|(_, obstacle)| obstacle.is_none())
+            .map(|(new, _)| *new)
             .collect();
-        if !stored.is_empty() {
-            insert(&mut transaction, &stored).await?;
-        }
-        ledger.write(&mut transaction).await?;
-        for (SealedDraft { draft, .. }, admission) in outcomes() {
-            let id = match admission {
-                Admission::Stored { .. } => draft.id,
-                Admission::Joined(id) if !taken.contains_key(&draft.id) => *id,
-                _ => continue,
+        let inserted = if stored.is_empty() {
+            None
+        } else {
+            insert(transaction, &stored, None).await?
+        };
+        ledger.write(transaction).await?;
+
+        let mut settled = Vec::new();
+        for (SealedDraft { draft, .. }, obstacle) in outcomes() {
+            let id = match obstacle {
+                None => draft.id,
+                Some(Admission::Joined(id)) if !taken.contains_key(&draft.id) => *id,
+                Some(_) => continue,
             };
             if let Some(url) = &draft.callback {
-                self.add_callback(&mut transaction, id, url).await?;
+                self.add_callback(transaction, id, url).await?;
             }
             if draft.is_letter {
-                inbox::settle(&mut transaction, draft.id, id).await?;
+                settled.push((draft.id, id));
             }
             if id != draft.id {
                 NewEvent::by(
@@ -221,97 +265,43 @@ impl Store {
                 .await?;
             }
         }
-        transaction.commit().await?;
-        Ok(admissions)
+        inbox::settle(transaction, &settled).await?;
+        let inserted: Inserted = inserted.unwrap_or_default();
+        Ok(outcomes()
+            .map(|(new, obstacle)| obstacle.unwrap_or_else(|| inserted.admission_of(new)))
+            .collect())
     }
 }
 
-async fn conditions(connection: &mut PgConnection, batch: &[SealedDraft]) -> Result<Conditions> {
-    let conditions = sqlx::query_as(
-        "SELECT ARRAY(SELECT id FROM tokens WHERE id = ANY($1) AND revoked_at IS NULL) AS valid_tokens, now(), generation,
-                EXISTS (SELECT FROM switches) OR EXISTS (SELECT FROM paused_lanes WHERE until > now()) AS may_wait
-         FROM installation",
-    );
+/// `None` if it is plain from here that the batch has to be looked at draft by draft.
+fn bill_if_ordinary<'a>(batch: &[&'a SealedDraft]) -> Option<Bill<'a>> {
+    let (mut bill, mut keys) = (Bill::default(), HashSet::with_capacity(batch.len()));
+    let is_ordinary = |new: &&'a SealedDraft| {
+        let NewDraft {
+            callback,
+            is_letter,
+            accounts,
+            ..
+        } = &new.draft;
+        callback.is_none()
+            && !is_letter
+            && keys.insert(&new.key_hash)
+            && bill.add(accounts, new.cost())
+    };
+    batch.iter().all(is_ordinary).then_some(bill)
+}
+
+async fn conditions(connection: &mut PgConnection, batch: &[&SealedDraft]) -> Result<Conditions> {
+    let conditions = sqlx::query_as(concat!(
+        "SELECT ARRAY(SELECT id FROM tokens WHERE id = ANY($1) AND ", super::principals::is_valid!(), ") AS valid_tokens,
+                ARRAY(SELECT DISTINCT agent_id FROM rejections WHERE agent_id = ANY($2)) AS with_rejections, generation
+         FROM installation"
+    ));
     Ok(conditions
         .bind(column(batch, |new| {
             new.draft.author.map(|author| author.token)
         }))
+        .bind(column(batch, |new| new.draft.origin.agent_id))
         .fetch_one(connection)
         .await?)
-}
-
-async fn insert(connection: &mut PgConnection, batch: &[&SealedDraft]) -> Result<()> {
-    let origins = column(batch, |new| &new.draft.origin);
-    let verdicts = column(batch, |new| new.verdict.as_ref());
-    // Arrays of arrays cannot be ragged, so the reasons travel as one string a draft.
-    let reasons =
-        |verdict: &SealedJudgement| column(&verdict.reasons, ToString::to_string).join(",");
-    sqlx::query(
-        "WITH new AS (
-            SELECT new.*, string_to_array(coalesce(joined_reasons, ''), ',')::reason[] AS reasons,
-                   (SELECT chain FROM tokens WHERE id = token_id) AS chain
-            FROM unnest($2::uuid[], $3::text[], $4::uuid[], $5::uuid[], $6::uuid[], $7::text[], $8::text[], $9::text[],
-                        $10::operation[], $11::uuid[], $12::reason[], $13::timestamptz[], $14::timestamptz[],
-                        $15::bytea[], $16::bytea[], $17::bytea[], $18::state[], $19::int[], $20::verdict[], $21::tier[],
-                        $22::text[], $23::bytea[], $24::smallint[], $25::bool[], $26::bytea[], $27::jsonb[], $28::bytea[], $29::uuid[], $30::bool[], $31::bytea[])
-            AS new (id, tenant, agent_id, author, token_id, destination, channel, lane,
-                    operation, undoes, carried, publish_at, deadline,
-                    key_hash, request_hash, action, state, generation, verdict, tier,
-                    joined_reasons, action_hash, approvals_needed, shadow, findings, categories, files, parent, unanswered, index)),
-         queued AS (
-            INSERT INTO drafts (id, tenant, agent_id, token_id, chain, destination, channel, lane, operation, undoes, carried,
-                                state, generation, verdict, tier, reasons, action_hash, approvals_needed, shadow, parent,
-                                due_at, deadline, expires_at, finished_at, erasure)
-            SELECT id, tenant, agent_id, token_id, chain, destination, channel, lane, operation, undoes, carried,
-                   state, generation, verdict, tier, reasons, action_hash, approvals_needed, shadow, parent,
-                   greatest(publish_at, now()), deadline, least(deadline, CASE WHEN state <= 'held' THEN now() + $1 END),
-                   CASE state WHEN 'blocked' THEN now() END,
-                   -- To take back an erased draft's post, the gateway reads that once more.
-                   CASE WHEN undoes IS NOT NULL THEN (SELECT 'due'::erasure FROM drafts WHERE id = new.undoes AND erasure IS NOT NULL) END
-            FROM new),
-         kept AS (INSERT INTO revisions SELECT id, 1, action, findings, categories, files, index FROM new),
-         remembered AS (
-            INSERT INTO requests SELECT key_hash, request_hash, id, CASE WHEN unanswered THEN now() END FROM new
-            ON CONFLICT (key_hash) DO UPDATE SET draft_id = excluded.draft_id, unanswered_at = excluded.unanswered_at)
-         INSERT INTO events (tenant, kind, actor_id, chain, draft_id, action_hash, detail)
-         SELECT tenant, 'draft.received', author, chain, id, NULL, jsonb_build_object('destination', destination) FROM new
-         UNION ALL
-         SELECT tenant, 'draft.' || state, NULL, chain, id, action_hash,
-                jsonb_build_object('tier', tier, 'reasons', reasons, 'generation', generation, 'categories', categories)
-         FROM new WHERE state <> 'received'",
-    )
-    .bind(HOLD)
-    .bind(column(batch, |new| new.draft.id))
-    .bind(column(&origins, |origin| origin.tenant.as_str()))
-    .bind(column(&origins, |origin| origin.agent_id))
-    .bind(column(batch, |new| new.draft.author.map(|author| author.id)))
-    .bind(column(batch, |new| new.draft.token()))
-    .bind(column(&origins, |origin| origin.destination.as_str()))
-    .bind(column(&origins, |origin| origin.channel.as_deref()))
-    .bind(column(batch, |new| &new.lane))
-    .bind(column(&origins, |origin| origin.operation))
-    .bind(column(batch, |new| new.draft.undoes))
-    .bind(column(&origins, |origin| origin.carried))
-    .bind(column(batch, |new| new.publish_at))
-    .bind(column(batch, |new| new.expires_at))
-    .bind(column(batch, |new| new.key_hash.as_slice()))
-    .bind(column(batch, |new| new.request_hash.as_slice()))
-    .bind(column(batch, |new| new.action.as_slice()))
-    .bind(column(batch, |new| new.state()))
-    .bind(column(&verdicts, |verdict| verdict.map_or(0, |verdict| verdict.generation)))
-    .bind(column(&verdicts, |verdict| verdict.map(|verdict| verdict.tier.verdict())))
-    .bind(column(&verdicts, |verdict| verdict.map(|verdict| verdict.tier)))
-    .bind(column(&verdicts, |verdict| verdict.map(reasons)))
-    .bind(column(&verdicts, |verdict| verdict.map(|verdict| verdict.action_hash)))
-    .bind(column(&verdicts, |verdict| verdict.map_or(0, |verdict| verdict.approvals_needed)))
-    .bind(column(&origins, |origin| origin.shadow))
-    .bind(column(&verdicts, |verdict| verdict.and_then(|verdict| verdict.findings.as_deref())))
-    .bind(column(&verdicts, |verdict| verdict.and_then(|verdict| verdict.categories.as_ref())))
-    .bind(column(batch, |new| new.files.as_deref()))
-    .bind(column(batch, |new| new.parent))
-.bind(column(batch, |new| new.draft.unanswered))
-    .bind(column(&verdicts, |verdict| verdict.and_then(|verdict| verdict.index.as_deref())))
-    .execute(connection)
-    .await?;
-    Ok(())
 }

@@ -7,6 +7,7 @@ mod accounts;
 mod alerts;
 mod allowed_names;
 mod attempts;
+mod backup;
 mod batcher;
 mod budgets;
 mod callbacks;
@@ -21,6 +22,7 @@ mod findings;
 mod flows;
 mod identities;
 mod inbox;
+mod insertion;
 mod installation;
 mod intake;
 mod legal_holds;
@@ -30,6 +32,7 @@ mod posts;
 mod principals;
 mod profiles;
 mod queue;
+mod recovery;
 mod registry;
 mod reloads;
 mod requests;
@@ -39,16 +42,19 @@ mod revocation;
 mod runs;
 mod seals;
 mod sending;
+mod stages;
 mod staging;
 mod statistics;
 mod subjects;
 mod switches;
+mod tables;
 mod timelines;
 mod tokens;
 mod trail;
 mod upkeep;
 mod verdicts;
 mod visits;
+mod vitals;
 
 use std::sync::Arc;
 
@@ -66,7 +72,8 @@ pub use accounts::{NewUser, User};
 pub use alerts::{Alert, AlertKind};
 pub use allowed_names::ListedName;
 pub use attempts::{Attempt, Opened};
-pub use batcher::Batcher;
+pub use backup::{Age, Backup};
+pub use batcher::{Batcher, Pace};
 pub use budgets::{Account, Amounts, Measure, Overdrawn};
 pub use callbacks::Callback;
 pub use connect::Database;
@@ -87,6 +94,7 @@ pub use posts::PostKey;
 pub use principals::{Agent, Delegation, Person, Principal, Strength};
 pub use profiles::{Decider, Profile};
 pub use queue::{Counts, Listing, Sieve};
+pub use recovery::Recovered;
 pub use registry::Allowance;
 pub use reloads::ReloadAnswer;
 pub use requests::RequestKey;
@@ -94,14 +102,15 @@ pub use retention::{Purged, Stock};
 pub use revisions::NewRevision;
 pub use revocation::{Revocation, Revoked};
 pub use sending::{Ending, LEASE};
+pub use stages::Stage;
 pub use staging::{Description, Upload};
-pub use statistics::{OpenDrafts, Statistics, Tally};
+pub use statistics::{Statistics, Tally};
 pub use subjects::History;
 pub use switches::{Selection, Switch};
 pub use timelines::{DraftOfRun, RecordedStep, Run};
 pub use tokens::{Holder, Purpose, TokenInfo};
 pub use trail::Record;
-pub use verdicts::Stored;
+pub use verdicts::{Size, Stored};
 pub use visits::{Errand, PendingApproval, Visit, VisitKey};
 
 /// Cheap to clone, because every member of a failed batch gets it.
@@ -111,6 +120,8 @@ pub enum StoreError {
     Database(Arc<sqlx::Error>),
     #[error("too many requests are waiting for the database")]
     Overloaded,
+    #[error("the database does not answer")]
+    Silent,
     #[error("stored content cannot be decrypted")]
     Unreadable,
 }
@@ -212,6 +223,16 @@ impl Store {
             .map(|sealed| self.open(what, owner, &sealed))
             .transpose()
     }
+}
+
+/// A database that has frozen, or vanished from the network, never closes its connections.
+pub async fn within<T>(
+    limit: std::time::Duration,
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    tokio::time::timeout(limit, work)
+        .await
+        .unwrap_or(Err(StoreError::Silent))
 }
 
 /// One column of a batch, as an array for `unnest`.

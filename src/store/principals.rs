@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use super::{Purpose, Result, Store, column};
@@ -92,15 +93,24 @@ struct Row {
     has_rejections: bool,
 }
 
+/// Of a row of `tokens`.
+macro_rules! is_valid {
+    () => {
+        "revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())"
+    };
+}
+pub(super) use is_valid;
+
 impl Store {
     /// Also notes each token's use, to the minute.
     pub async fn principals(
         &self,
+        connection: &mut PgConnection,
         presented: Vec<(TokenHash, Purpose)>,
     ) -> Result<Vec<Option<Principal>>> {
-        let rows: Vec<Row> = sqlx::query_as(
+        let rows: Vec<Row> = sqlx::query_as(concat!(
             "WITH valid AS (
-                SELECT * FROM tokens WHERE hash = ANY($1) AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())),
+                SELECT * FROM tokens WHERE hash = ANY($1) AND ", is_valid!(), "),
              used AS (
                 UPDATE tokens SET last_used_at = now() WHERE id = ANY (ARRAY(
                     SELECT id FROM tokens
@@ -108,14 +118,17 @@ impl Store {
                     FOR NO KEY UPDATE SKIP LOCKED)))
              SELECT hash, t.id AS token, purpose, strength, chain, delegation, expires_at, coalesce(agent_id, user_id) AS holder,
                     a.name AS agent_name, a.tenant AS agent_tenant, EXISTS (SELECT FROM rejections WHERE agent_id = a.id) AS has_rejections
-             FROM valid t LEFT JOIN agents a ON a.id = t.agent_id",
-        )
+             FROM valid t LEFT JOIN agents a ON a.id = t.agent_id"
+        ))
         .bind(column(&presented, |(hash, _)| hash.as_slice()))
-        .fetch_all(&self.pool)
+        .fetch_all(&mut *connection)
         .await?;
         let mut principals = HashMap::new();
         for row in rows {
-            principals.insert((row.hash, row.purpose), self.principal(row).await?);
+            principals.insert(
+                (row.hash, row.purpose),
+                Self::principal(connection, row).await?,
+            );
         }
         Ok(presented
             .iter()
@@ -123,7 +136,7 @@ impl Store {
             .collect())
     }
 
-    async fn principal(&self, row: Row) -> Result<Principal> {
+    async fn principal(connection: &mut PgConnection, row: Row) -> Result<Principal> {
         let Row {
             token,
             strength,
@@ -158,7 +171,7 @@ impl Store {
              WHERE u.id = $1",
         )
         .bind(holder)
-        .fetch_one(&self.pool)
+        .fetch_one(connection)
         .await?;
         Ok(Principal::Person(Person {
             id: UserId(holder),

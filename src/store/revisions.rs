@@ -33,7 +33,7 @@ impl Store {
                     action_hash = NULL, finished_at = NULL, operation = $5, carried = least($6, carried),
                     edited = coalesce($12, edited), dismissed = false, notices = CASE WHEN $3 = 'held' AND $12 IS NOT false THEN least(notices, 1) ELSE 0 END,
                     sealed_checkpoint = CASE WHEN $3 = 'expired' THEN sealed_checkpoint END,
-                    due_at = greatest($7, now()), deadline = $8, expires_at = least($8, now() + $9)
+                    due_at = greatest($7, now()), is_large = is_large($10, $4), deadline = $8, expires_at = least($8, now() + $9)
                 WHERE id = $1 AND revision = $2 AND state = $3 AND erasure IS NULL
                   AND NOT EXISTS (SELECT FROM tokens WHERE id IN (d.token_id, $11) AND revoked_at IS NOT NULL)
                 RETURNING id, revision)

@@ -6,11 +6,10 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use sqlx::PgExecutor;
+use sqlx::{PgConnection, PgExecutor};
 
 use super::attempts::{AttemptRow, attempt_columns};
 use super::drafts::{Problem, Report};
-use super::switches::is_stopped;
 use super::{Attempt, PolicyId, PostKey, Result, Sealed, Store, column};
 use crate::draft::{DraftId, Lane, Outcome, State};
 
@@ -27,10 +26,12 @@ macro_rules! may_leave {
          AND (d.expires_at IS NULL OR d.expires_at > now())
          AND (d.token_id IS NULL OR (SELECT revoked_at IS NULL FROM tokens WHERE id = d.token_id))
          AND NOT ",
-            is_stopped!()
+            super::switches::is_stopped!()
         )
     };
 }
+
+pub(super) use may_leave;
 
 #[derive(Default)]
 pub struct Claim {
@@ -141,7 +142,7 @@ impl Store {
                   AND NOT EXISTS (SELECT FROM paused_lanes WHERE lane = $2 AND until > now())
                   AND ($3::bigint IS NOT NULL OR NOT EXISTS (SELECT FROM drafts WHERE check_at IS NOT NULL AND state = 'sending' AND lane = $2))
                   AND ($3 IS NOT NULL OR NOT EXISTS (
-                    SELECT FROM drafts WHERE finished_at IS NULL AND state = 'cleared' AND generation < d.generation AND lane = $2 AND due_at <= d.due_at))
+                    SELECT FROM drafts WHERE finished_at IS NULL AND state = 'cleared' AND is_large IN (false, true) AND generation < d.generation AND lane = $2 AND due_at <= d.due_at))
                   AND (post IS NULL OR NOT EXISTS (SELECT FROM drafts WHERE post = d.post AND state IN ('sending', 'unknown')))
                   AND (parent IS NULL OR (
                     SELECT state BETWEEN 'verified' AND 'mismatch' OR state = 'shadowed' AND d.shadow FROM drafts WHERE id = d.parent)) AND ",
@@ -238,7 +239,10 @@ impl Store {
 
     /// An outcome counts while its attempt is the latest and open, also after the lease ran out.
     /// Proof of delivery counts even if the draft was queued again, cancelled or vouched for meanwhile.
-    pub async fn end_attempts(&self, batch: Vec<Ending>) -> Result<Vec<()>> {
+    pub async fn end_attempts(
+        connection: &mut PgConnection,
+        batch: Vec<Ending>,
+    ) -> Result<Vec<()>> {
         sqlx::query(
             "WITH ending AS (
                 SELECT * FROM unnest($1::uuid[], $2::int[], $3::state[], $4::text[], $5::bytea[], $6::interval[], $7::interval[], $8::bytea[])
@@ -280,7 +284,7 @@ impl Store {
         .bind(column(&batch, |ending| ending.draft_delay))
         .bind(column(&batch, |ending| ending.lane_delay))
 .bind(column(&batch, |ending| ending.post))
-        .execute(&self.pool)
+        .execute(connection)
         .await?;
         Ok(vec![(); batch.len()])
     }

@@ -41,15 +41,6 @@ pub struct Statistics {
     pub reasons: Vec<ReasonTally>,
 }
 
-/// The drafts of one destination in one state that is not final.
-#[derive(sqlx::FromRow)]
-pub struct OpenDrafts {
-    pub destination: String,
-    pub state: State,
-    pub count: i64,
-    pub oldest_seconds: f64,
-}
-
 /// A draft that was blocked for a secret.
 pub struct Leak {
     pub draft: DraftId,
@@ -114,17 +105,6 @@ impl Store {
             waits,
             reasons,
         })
-    }
-
-    pub async fn open_drafts(&self, tenants: &[String]) -> Result<Vec<OpenDrafts>> {
-        let open = sqlx::query_as(
-            "SELECT destination, state, count(*), extract(epoch FROM now() - min(created_at))::float8 AS oldest_seconds FROM (
-                SELECT * FROM drafts WHERE finished_at IS NULL AND state <= 'cleared'
-                UNION ALL SELECT * FROM drafts WHERE check_at IS NOT NULL AND state = 'sending'
-                UNION ALL SELECT * FROM drafts WHERE state = 'unknown' AND NOT dismissed) open
-             WHERE tenant = ANY($1) GROUP BY 1, 2 ORDER BY 1, 2",
-        );
-        Ok(open.bind(tenants).fetch_all(&self.pool).await?)
     }
 
     pub async fn note_rotation(&self, drafts: &[DraftId], mark: &str) -> Result<()> {

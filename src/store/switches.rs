@@ -156,37 +156,7 @@ impl Store {
         cause: &'static str,
     ) -> Result<bool> {
         let mut transaction = self.pool.begin().await?;
-        hold_back_sends(&mut transaction).await?;
-        let insert = sqlx::query_with(
-            "INSERT INTO switches VALUES ($1, $2, $3, $4, $5)
-             ON CONFLICT (tenant, agent, destination, operation) DO UPDATE SET cause = $5 WHERE $5 = 'operator' AND switches.cause <> $5",
-            selection.arguments(),
-        );
-        let changed = insert
-            .bind(cause)
-            .execute(&mut *transaction)
-            .await?
-            .rows_affected()
-            == 1;
-        if changed {
-            NewEvent::by(
-                actor,
-                &selection.tenant,
-                "switch.stopped",
-                json!({"selection": selection, "cause": cause}),
-            )
-            .write(&mut *transaction)
-            .await?;
-            if cause == Switch::BY_BUDGET {
-                alerts::raise(
-                    &mut *transaction,
-                    &selection.tenant,
-                    AlertKind::AgentStopped,
-                    &selection.agent,
-                )
-                .await?;
-            }
-        }
+        let changed = stop_within(&mut transaction, actor, selection, cause).await?;
         transaction.commit().await?;
         Ok(changed)
     }
@@ -288,6 +258,46 @@ impl Store {
             .await?
             .rows_affected())
     }
+}
+
+pub(super) async fn stop_within(
+    transaction: &mut PgConnection,
+    actor: Option<Actor>,
+    selection: &Selection,
+    cause: &'static str,
+) -> Result<bool> {
+    hold_back_sends(transaction).await?;
+    let insert = sqlx::query_with(
+            "INSERT INTO switches VALUES ($1, $2, $3, $4, $5)
+             ON CONFLICT (tenant, agent, destination, operation) DO UPDATE SET cause = $5 WHERE $5 = 'operator' AND switches.cause <> $5",
+            selection.arguments(),
+        );
+    let changed = insert
+        .bind(cause)
+        .execute(&mut *transaction)
+        .await?
+        .rows_affected()
+        == 1;
+    if changed {
+        NewEvent::by(
+            actor,
+            &selection.tenant,
+            "switch.stopped",
+            json!({"selection": selection, "cause": cause}),
+        )
+        .write(&mut *transaction)
+        .await?;
+        if cause == Switch::BY_BUDGET {
+            alerts::raise(
+                &mut *transaction,
+                &selection.tenant,
+                AlertKind::AgentStopped,
+                &selection.agent,
+            )
+            .await?;
+        }
+    }
+    Ok(changed)
 }
 
 /// For whatever takes authority away.

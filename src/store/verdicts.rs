@@ -17,6 +17,12 @@ use crate::scan::FieldFinding;
 /// How long a draft waits for a person.
 pub(super) const HOLD: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Size {
+    Small,
+    Large,
+}
+
 /// All that it takes to judge a draft, but for its body.
 #[derive(sqlx::FromRow)]
 pub struct Stored {
@@ -37,6 +43,7 @@ pub struct Stored {
     channel: Option<String>,
     carried: Option<Reason>,
     shadow: bool,
+    restored: bool,
     generation: i32,
     revision: i32,
 }
@@ -68,7 +75,7 @@ macro_rules! select_stored {
     ($rest:literal) => {
         concat!(
             "SELECT d.id, lane, state, tier, reasons, action_hash, undoes, operation, d.tenant, d.agent_id, a.name AS agent, delegation,
-                    token_id IS NULL AS by_person, destination, channel, carried, shadow, generation, revision
+                    token_id IS NULL AS by_person, destination, channel, carried, shadow, restored, generation, revision
              FROM drafts d JOIN agents a ON a.id = d.agent_id LEFT JOIN tokens t ON t.id = token_id ",
             $rest
         )
@@ -104,15 +111,21 @@ impl Store {
     }
 
     /// Open drafts that have no verdict of `generation`, new ones first, but for those that would ask a `busy` destination.
-    pub async fn unjudged(&self, generation: i32, busy: &[&str]) -> Result<Vec<Stored>> {
+    pub async fn unjudged(
+        &self,
+        generation: i32,
+        size: Size,
+        busy: &[&str],
+    ) -> Result<Vec<Stored>> {
         let drafts = sqlx::query_as(select_stored!(
-            "WHERE finished_at IS NULL AND state <= 'cleared' AND generation < $1 AND (check_at IS NULL OR check_at <= now())
+            "WHERE finished_at IS NULL AND state <= 'cleared' AND is_large = $3 AND generation < $1 AND (check_at IS NULL OR check_at <= now())
                AND NOT (state = 'received' AND operation <> 'publish' AND destination = ANY($2))
              ORDER BY generation, d.id LIMIT 64"
         ));
         Ok(drafts
             .bind(generation)
             .bind(busy)
+            .bind(size == Size::Large)
             .fetch_all(&self.pool)
             .await?)
     }
@@ -199,6 +212,8 @@ impl Store {
         let approval_stands =
             draft.state == State::Cleared && draft.action_hash == Some(judgement.action_hash);
         let state = match sealed.state {
+            // Only a person can say whether it was sent after its backup.
+            State::Held | State::Cleared if draft.restored && !judgement.shadow => State::Unknown,
             State::Held if approval_stands => State::Cleared,
             state => state,
         };
@@ -206,7 +221,7 @@ impl Store {
             "WITH judged AS (
                 UPDATE drafts SET state = $4, generation = $5, verdict = $6, tier = $7, reasons = $8, action_hash = $9,
                     approvals_needed = $15, shadow = $16, implied = $17, post = $18, check_at = NULL,
-                    expires_at = CASE WHEN state = $4 THEN expires_at ELSE least(deadline, CASE $4 WHEN 'held' THEN now() + $10 END) END,
+                    expires_at = CASE WHEN state = $4 THEN expires_at ELSE least(deadline, CASE $4 WHEN 'held' THEN now() + $10 WHEN 'unknown' THEN CASE $6 WHEN 'review' THEN now() END END) END,
                     finished_at = CASE $4 WHEN 'blocked' THEN now() END
                 WHERE id = $1 AND state = $2 AND generation = $3 AND revision = $14 RETURNING id, tenant, chain),
              revised AS (

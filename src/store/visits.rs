@@ -4,8 +4,11 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Result, Sealed, Store};
+use super::{Result, Sealed, Store, StoreError};
 use crate::draft::{DraftId, TokenId};
+
+/// Anyone can begin one, so this bounds what they can store.
+const SIGN_INS_A_SECOND: i64 = 50;
 
 #[derive(Serialize, Deserialize)]
 pub struct Visit {
@@ -43,12 +46,22 @@ pub struct VisitKey<'a> {
 impl Store {
     pub async fn begin_visit(&self, key: VisitKey<'_>, visit: &Visit) -> Result<()> {
         let id = self.visit_id(key);
-        sqlx::query("INSERT INTO oidc_visits (id, sealed_visit) VALUES ($1, $2)")
+        let begin = sqlx::query(
+            "INSERT INTO oidc_visits (id, sealed_visit) SELECT $1, $2
+             WHERE $3 OR NOT EXISTS (SELECT FROM oidc_visits WHERE began_at > now() - interval '1 second' OFFSET $4)",
+        );
+        let begun = begin
             .bind(id)
             .bind(self.seal(Sealed::Visit, id, visit))
+            .bind(matches!(visit.errand, Errand::Approve(_)))
+            .bind(SIGN_INS_A_SECOND - 1)
             .execute(&self.pool)
             .await?;
-        Ok(())
+        if begun.rows_affected() == 1 {
+            Ok(())
+        } else {
+            Err(StoreError::Overloaded)
+        }
     }
 
     /// Uses the visit up, and tells when it began.

@@ -4,7 +4,7 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -16,7 +16,7 @@ use crate::destinations::delivery::{self, Delivery, Progress};
 use crate::draft::{Outcome, Receipt, Trouble};
 use crate::operations::Gateway;
 use crate::store::{
-    AlertKind, Attempt, Batcher, Ending, LEASE, Opened, PolicyId, PostKey, StoreError,
+    AlertKind, Attempt, Batcher, Ending, LEASE, Opened, Pace, PolicyId, PostKey, Store, StoreError,
 };
 
 const MAX_BACKOFF: Duration = Duration::from_secs(60);
@@ -33,7 +33,9 @@ impl Courier {
     pub fn new(gateway: Arc<Gateway>, policy: PolicyId) -> Self {
         let endings = gateway
             .store
-            .batcher(|store, endings| async move { store.end_attempts(endings).await });
+            .batcher(Pace::Thrifty, |_, connection, endings| {
+                Box::pin(Store::end_attempts(connection, endings))
+            });
         Self {
             gateway,
             policy,
@@ -41,9 +43,10 @@ impl Courier {
         }
     }
 
-    /// Returns whether the destination was available.
-    pub async fn deliver(&self, mut attempt: Attempt) -> bool {
+    /// Returns whether the destination was available. `in_flight` is dropped once that has answered.
+    pub async fn deliver(&self, mut attempt: Attempt, in_flight: Arc<()>) -> bool {
         let (draft, number) = (attempt.draft, attempt.number);
+        let began = Instant::now();
         let keep_lease = async {
             loop {
                 sleep(LEASE / 4).await;
@@ -56,6 +59,10 @@ impl Courier {
             outcome = self.send(&mut attempt) => outcome,
             never = keep_lease => match never as Infallible {},
         };
+        drop(in_flight);
+        self.gateway
+            .metrics
+            .attempted(&attempt.destination, outcome.state(), began.elapsed());
         if !matches!(outcome, Outcome::Verified(_)) {
             self.note_strays(&attempt).await;
         }

@@ -9,13 +9,14 @@ use crate::operations::Gateway;
 
 pub async fn run(gateway: Arc<Gateway>) {
     let take_all = || async {
-        // A node whose config is no longer in force would refuse what the new one allows.
-        while let Some(letter) = gateway.store.next_letter().await?
-            && gateway.refresh().await?.is_some()
-        {
-            gateway.take_letter(letter).await?;
+        loop {
+            let letters = gateway.store.next_letters().await?;
+            // A node whose config is no longer in force would refuse what the new one allows.
+            if letters.is_empty() || gateway.refresh().await?.is_none() {
+                return Ok(());
+            }
+            gateway.take_letters(letters).await?;
         }
-        Ok(())
     };
     repeat(&gateway, "inbox", take_all, || sleep(POLL)).await;
 }

@@ -4,6 +4,7 @@
 mod alerts;
 mod attempt;
 mod callbacks;
+mod calls;
 mod delivery;
 mod inbox;
 mod notices;
@@ -19,18 +20,22 @@ use std::time::Duration;
 use tokio_util::task::TaskTracker;
 
 use crate::operations::Gateway;
-use crate::store::StoreError;
+use crate::store::{StoreError, within};
 
 /// How often a loop looks for work that it was not told about.
 const POLL: Duration = Duration::from_millis(250);
+/// Each job can be broken off, and carries on in its next round.
+const LONGEST_ROUND: Duration = Duration::from_mins(10);
 
 /// The tasks end when the gateway is retired, once their sends in flight have.
 pub fn spawn(gateway: &Arc<Gateway>, tasks: &TaskTracker) {
     tasks.spawn(upkeep::follow_rules(Arc::clone(gateway)));
     tasks.spawn(records::seal(Arc::clone(gateway)));
+    tasks.spawn(calls::call(Arc::clone(gateway)));
     let Some(policy) = gateway.engine.as_ref().map(|(_, policy)| *policy) else {
         return;
     };
+    tasks.spawn(calls::listen(Arc::clone(gateway)));
     tasks.spawn(upkeep::run(Arc::clone(gateway), policy));
     tasks.spawn(records::run(Arc::clone(gateway), policy));
     if gateway.parts.policy {
@@ -60,7 +65,9 @@ async fn repeat<Step, Pause>(
     let mut failing = false;
     let rounds = async {
         loop {
-            match step().await {
+            let round = within(LONGEST_ROUND, step()).await;
+            gateway.metrics.job_ran(job, round.is_ok());
+            match round {
                 Err(error) if !failing => {
                     tracing::error!(job, %error, "A background job failed. It keeps trying.");
                     failing = true;

@@ -75,7 +75,7 @@ pub fn advice(error: &Error) -> String {
                 StoreError::Unreadable => {
                     "The stored draft is damaged. Tell the gateway's operator."
                 }
-                StoreError::Database(_) | StoreError::Overloaded => {
+                StoreError::Database(_) | StoreError::Overloaded | StoreError::Silent => {
                     "The gateway cannot take this right now. Make the same call again."
                 }
             }

@@ -43,8 +43,7 @@ pub fn status_code(status: ExitStatus) -> u8 {
 impl Sandbox {
     /// Tries it out, so that a system without one is told apart from a command that fails.
     pub async fn new(mounts: Mounts) -> anyhow::Result<Self> {
-        const ELSEWHERE: &str =
-            "Nothing was run. docs/reference/agent-side.md shows how to contain an agent with Docker";
+        const ELSEWHERE: &str = "Nothing was run. docs/reference/agent-side.md shows how to contain an agent with Docker";
         ensure!(
             cfg!(target_os = "linux"),
             "the sandbox needs Linux. {ELSEWHERE}"

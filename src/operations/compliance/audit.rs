@@ -40,6 +40,11 @@ impl Notary {
         self.seen.lock().await.clone()
     }
 
+    /// After a restore, which the trail records.
+    pub async fn forget(&self) {
+        *self.seen.lock().await = None;
+    }
+
     /// Seals all events that have committed, and returns the last seal.
     pub async fn seal(&self) -> Result<Option<Checkpoint>, StoreError> {
         let mut seen = self.seen.lock().await;

@@ -13,6 +13,10 @@ mod url;
 mod value;
 
 pub use self::env_fragment::detect as detect_env_fragments;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+
 use self::name::Name;
 use self::rule_match::RuleMatcher;
 use super::hit::{Hit, Kind};
@@ -139,10 +143,19 @@ fn labelled(text: &str, name: &Name, expect: Expect, hits: &mut Vec<Hit>) {
 
 /// Whether a JSON key or a field's title could make a secret of the value it labels.
 pub fn is_telling_label(label: &str) -> bool {
-    let label = label.to_ascii_lowercase();
-    let mut anchors = name::ANCHORS
-        .iter()
-        .chain(prose::LOGIN_ANCHORS)
-        .chain(&["cookie"]);
-    anchors.any(|anchor| label.contains(anchor.trim()))
+    static ANCHORS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let anchors = name::ANCHORS
+            .iter()
+            .chain(prose::LOGIN_ANCHORS)
+            .chain(&["cookie"]);
+        let mut builder = AhoCorasick::builder();
+        builder
+            .kind(Some(AhoCorasickKind::ContiguousNFA))
+            .prefilter(false)
+            .ascii_case_insensitive(true);
+        builder
+            .build(anchors.map(|anchor| anchor.trim()))
+            .expect("a few words fit")
+    });
+    ANCHORS.is_match(label)
 }

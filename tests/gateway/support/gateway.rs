@@ -152,12 +152,22 @@ impl Site {
     }
 
     pub async fn try_start(&self, arguments: &[&str]) -> Result<Gateway, String> {
+        self.try_start_within(&[], arguments).await
+    }
+
+    /// `wrapper` is a command that ends by running its further arguments.
+    pub async fn try_start_within(
+        &self,
+        wrapper: &[&str],
+        arguments: &[&str],
+    ) -> Result<Gateway, String> {
         let name = random_text(8);
         let (stdout, stderr) = (
             self.path(&format!("{name}.out")),
             self.path(&format!("{name}.log")),
         );
-        let mut command = self.command(&["serve"]);
+        let mut command =
+            self.program(&[wrapper, &[env!("CARGO_BIN_EXE_pubgate"), "serve"]].concat());
         if !arguments.contains(&"--listen") {
             command.args(["--listen", "127.0.0.1:0"]);
         }
@@ -179,7 +189,7 @@ impl Site {
             let log = gateway.log();
             let url = log
                 .split_once("Listening on ")
-                .and_then(|(_, rest)| Some(rest.split_once('\n')?.0.to_owned()));
+                .and_then(|(_, rest)| Some(rest.split_once(['\n', '"'])?.0.to_owned()));
             if exited { Some(Err(log)) } else { url.map(Ok) }
         })
         .await?;
@@ -187,9 +197,14 @@ impl Site {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_pubgate"));
+        self.program(&[&[env!("CARGO_BIN_EXE_pubgate")], arguments].concat())
+    }
+
+    /// Any program, in this site's environment.
+    pub fn program(&self, words: &[&str]) -> Command {
+        let mut command = Command::new(words[0]);
         command
-            .args(arguments)
+            .args(&words[1..])
             .env_clear()
             .env("PATH", std::env::var("PATH").unwrap())
             .envs(&self.environment);
@@ -247,8 +262,12 @@ impl Gateway {
         async move |path| visitor.get(path).await
     }
 
+    pub fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
     pub fn signal(&self, signal: Signal) {
-        kill(Pid::from_raw(self.process.id().cast_signed()), signal).unwrap();
+        kill(Pid::from_raw(self.pid().cast_signed()), signal).unwrap();
     }
 
     pub async fn exit_status(mut self) -> std::process::ExitStatus {

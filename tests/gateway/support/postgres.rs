@@ -74,6 +74,22 @@ impl Database {
         output.next().unwrap().unwrap();
     }
 
+    /// Until [`Self::crash`] starts it again.
+    pub fn shut_down(&self) {
+        let (input, output) = &mut *self.server.console.lock().unwrap();
+        writeln!(input, "down").unwrap();
+        output.next().unwrap().unwrap();
+    }
+
+    /// Puts all that `other` holds into this one, with Postgres's own programs.
+    pub fn copy_from(&self, other: &Self) {
+        let dump = tempfile::NamedTempFile::new().unwrap();
+        let path = dump.path().to_str().unwrap();
+        other.run("pg_dump", &["--file", path]).unwrap();
+        self.run("psql", &["-Xq", "-v", "ON_ERROR_STOP=1", "--file", path])
+            .unwrap();
+    }
+
     pub fn port(&self) -> u16 {
         self.server.port
     }

@@ -1,0 +1,201 @@
+//! Backing the database up, restoring it and moving it.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+
+use super::site::{self, Site, block_on};
+use crate::config::DataDir;
+use crate::crypto::MasterKey;
+use crate::operations::compliance::Notary;
+use crate::postgres::{PrivatePostgres, Successor};
+use crate::store::{Age, Backup, Database, Recovered};
+
+#[derive(clap::Args)]
+pub struct BackUp {
+    /// The file to write. An existing one is replaced once the new one is complete
+    file: PathBuf,
+    /// Leave the key out, so that the file alone shows no content. Keep the key elsewhere then
+    #[arg(long)]
+    without_key: bool,
+}
+
+impl BackUp {
+    pub fn run(self, site: &Site) -> anyhow::Result<()> {
+        let shown = self.file.display();
+        ensure!(
+            self.file != Path::new("-") && (self.file.is_file() || !self.file.exists()),
+            "a backup goes into a regular file, and {shown} is none"
+        );
+        ensure!(
+            !self.file.exists()
+                || File::open(&self.file).is_ok_and(|file| Backup::open(file).is_ok()),
+            "{shown} exists and is no backup, so it was left as it is"
+        );
+        site.with_database(async |database, data_dir| {
+            let store = database.open(data_dir).await?;
+            site::finish(&store, &Notary::new(store.clone(), data_dir.path())).await;
+            let key = if self.without_key {
+                None
+            } else {
+                data_dir.text_of_key_file()?
+            };
+            let advice = match key {
+                Some(_) => "It holds the key, so whoever has it can read every draft.".to_owned(),
+                None => format!(
+                    "It opens only with the key in {}, which it does not hold.",
+                    data_dir.key_source()
+                ),
+            };
+            let failed = || format!("cannot write {shown}");
+            let folder = std::path::absolute(&self.file)?
+                .parent()
+                .with_context(failed)?
+                .to_owned();
+            let mut file = tempfile::NamedTempFile::new_in(&folder).with_context(failed)?;
+            database
+                .back_up(file.as_file_mut(), key)
+                .await
+                .with_context(failed)?;
+            file.persist(&self.file).with_context(failed)?;
+            File::open(folder)?.sync_all()?;
+            eprintln!("Wrote {shown}. {advice}");
+            Ok(())
+        })
+    }
+}
+
+pub fn restore(site: &Site, path: &Path) -> anyhow::Result<()> {
+    let data_dir = site.data_dir()?;
+    let backup = File::open(path)
+        .map_err(anyhow::Error::new)
+        .and_then(Backup::open)
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    let (key, to_keep) = match (data_dir.read_key()?, &backup.manifest.key) {
+        (Some(key), _) => (key, None),
+        (None, Some(text)) => (
+            MasterKey::from_text(text).context("the key in the backup is damaged")?,
+            Some(text.clone()),
+        ),
+        (None, None) => bail!(
+            "this backup does not hold its key; set PUBGATE_KEY, or put the key in {}",
+            data_dir.key_source()
+        ),
+    };
+    let made_at = backup.manifest.made_at;
+    let load = |database: &Database| {
+        eprintln!("Using {}.", database.name());
+        let keep_key = || {
+            to_keep
+                .as_deref()
+                .map_or(Ok(()), |text| data_dir.keep_key(text))
+        };
+        block_on(database.load(backup, &key, Age::Past, keep_key))
+    };
+    let recovered = match site::own_database()? {
+        Some(database) => load(&database)?,
+        None => {
+            let successor = Successor::of_none(&data_dir)?;
+            let recovered = load(&site::private_database(
+                &data_dir,
+                successor.connect_options(),
+            ))?;
+            successor.take_over()?;
+            recovered
+        }
+    };
+    site.with_database_quietly(async |database, data_dir| begin_afresh(database, data_dir).await)?;
+    println!("Restored the state of {}.", made_at.format("%F %T UTC"));
+    explain(&recovered);
+    Ok(())
+}
+
+pub fn after_restore(site: &Site) -> anyhow::Result<()> {
+    site.with_database(async |database, data_dir| {
+        let store = database.open_migrated(data_dir).await?;
+        let seen = Notary::new(store.clone(), data_dir.path()).seen().await;
+        store.close().await;
+        let recovered = database
+            .recover(seen.and_then(|seal| seal.claim()).map(|claim| claim.number))
+            .await?;
+        begin_afresh(database, data_dir).await?;
+        explain(&recovered);
+        Ok(())
+    })
+}
+
+/// The trail now records the restore, so its shorter end is no longer news.
+async fn begin_afresh(database: &Database, data_dir: &DataDir) -> anyhow::Result<()> {
+    let store = database.open(data_dir).await?;
+    let notary = Notary::new(store.clone(), data_dir.path());
+    notary.forget().await;
+    site::finish(&store, &notary).await;
+    Ok(())
+}
+
+fn explain(Recovered { drafts, approvals }: &Recovered) {
+    println!(
+        "Sending is stopped, and everyone is signed out. Open drafts, now unknown: {drafts}. Approvals, now void: {approvals}.\n\n\
+         1. Repeat each revocation and erasure that was made after the backup.\n\
+         2. Start pubgate. Under Problems, say of each unknown draft whether it is at its destination.\n\
+         3. Run `pubgate resume`."
+    );
+}
+
+/// From the private database into the operator's own.
+pub fn move_out(site: &Site) -> anyhow::Result<()> {
+    let data_dir = site.data_dir()?;
+    let target =
+        site::own_database()?.context("set PUBGATE_DATABASE_URL to the database to move to")?;
+    let old = PrivatePostgres::for_leaving(&data_dir)?;
+    copy(&data_dir, &old, &target)?;
+    let kept = old.retire()?;
+    println!(
+        "Moved everything to {}. Keep PUBGATE_DATABASE_URL set from now on.",
+        target.name()
+    );
+    advise_on(&kept);
+    Ok(())
+}
+
+/// Into a new private database, of the newest Postgres that is installed.
+pub fn upgrade(site: &Site) -> anyhow::Result<()> {
+    ensure!(
+        site::own_database()?.is_none(),
+        "this upgrades the private database; for your own, use pg_upgrade or your provider's upgrade"
+    );
+    let data_dir = site.data_dir()?;
+    let old = PrivatePostgres::for_leaving(&data_dir)?;
+    let successor = Successor::of(&old, &data_dir)?;
+    copy(
+        &data_dir,
+        &old,
+        &site::private_database(&data_dir, successor.connect_options()),
+    )?;
+    let (version, kept) = (successor.version(), successor.replace(old)?);
+    println!("The private database now runs on Postgres {version}.");
+    advise_on(&kept);
+    Ok(())
+}
+
+fn copy(data_dir: &DataDir, old: &PrivatePostgres, target: &Database) -> anyhow::Result<()> {
+    let source = site::private_database(data_dir, old.connect_options());
+    let mut file = tempfile::tempfile_in(data_dir.path())?;
+    block_on(async {
+        source.open_migrated(data_dir).await?.close().await;
+        source.back_up(&mut file, None).await?;
+        let key = data_dir.read_key()?.context("the key has gone")?;
+        target
+            .load(Backup::open(file)?, &key, Age::Final, || Ok(()))
+            .await
+            .map(drop)
+    })
+}
+
+fn advise_on(kept: &Path) {
+    println!(
+        "The old database is in {}. Delete it once all works: erasures do not reach it.",
+        kept.display()
+    );
+}
