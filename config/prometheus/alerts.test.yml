@@ -2,6 +2,7 @@
 rule_files: [alerts.yml]
 tests:
   - name: two nodes report one stuck draft, and a held one is not stuck
+    interval: 1m
     input_series:
       - {series: 'pubgate_oldest_open_draft_seconds{instance="a", destination="blog", state="cleared"}', values: 0+60x30}
       - {series: 'pubgate_oldest_open_draft_seconds{instance="b", destination="blog", state="cleared"}', values: 0+60x30}
@@ -15,6 +16,7 @@ tests:
             exp_annotations: {summary: A draft for blog has been due for over 15 minutes.}
 
   - name: a quiet gateway has an old seal, which matters only once events wait
+    interval: 1m
     input_series:
       - {series: pubgate_last_seal_timestamp_seconds, values: 0+0x30}
       - {series: pubgate_unsealed_events, values: 0+0x15 3+0x15}
@@ -27,6 +29,7 @@ tests:
             exp_annotations: {summary: Audit events have gone unsealed for five minutes.}
 
   - name: scrapes do not hide that each draft is refused
+    interval: 1m
     input_series:
       - {series: 'pubgate_requests_total{door="native", status="503"}', values: 0+1x30}
       - {series: 'pubgate_requests_total{door="monitoring", status="200"}', values: 0+100x30}

@@ -64,6 +64,7 @@ async fn the_sample_config_starts_with_every_block_switched_on() {
     // A node that only answers requests reads no destination's credential. It calls the identity provider only at a login.
     let gateway = Site::new(&config)
         .with("OIDC_CLIENT_SECRET", &random_text(24))
+        .with("METRICS_TOKEN", &random_text(24))
         .try_start(&["--roles", "api"])
         .await
         .unwrap();
