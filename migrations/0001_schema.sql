@@ -343,16 +343,20 @@ CREATE TABLE drafts (
     CONSTRAINT finished_when_final CHECK ((finished_at IS NOT NULL) = (state >= 'verified')),
     CONSTRAINT only_judged_drafts_leave CHECK (state NOT BETWEEN 'cleared' AND 'failed' OR verdict IS NOT NULL AND verdict <> 'block')
 );
+-- While a queue is short, the planner takes any index whose condition a query implies, and keeps to it once the queue
+-- is long. It cannot see through `coalesce`, which therefore ties an index and its queries to each other.
 CREATE INDEX drafts_to_judge ON drafts (is_large, generation, id) WHERE finished_at IS NULL AND state <= 'cleared';
 CREATE INDEX drafts_to_send ON drafts (lane, due_at, id) WHERE state = 'cleared';
 CREATE INDEX drafts_to_check ON drafts (check_at) WHERE check_at IS NOT NULL;
 CREATE INDEX drafts_to_expire ON drafts (expires_at) WHERE expires_at IS NOT NULL AND finished_at IS NULL;
 CREATE INDEX drafts_to_review ON drafts (id) INCLUDE (state, tenant, destination) WHERE state <= 'held';
-CREATE INDEX drafts_to_announce ON drafts (notices, expires_at) WHERE state = 'held' AND notices < 2;
+CREATE INDEX drafts_to_announce ON drafts (notices, expires_at) WHERE coalesce(state = 'held', false) AND notices < 2;
 CREATE INDEX drafts_in_trouble ON drafts (id) INCLUDE (tenant, destination)
     WHERE state IN ('unknown', 'mismatch', 'failed', 'expired') AND NOT dismissed;
 CREATE INDEX drafts_blocked ON drafts (agent_id, finished_at) WHERE state = 'blocked';
 CREATE INDEX drafts_to_erase ON drafts (id) WHERE erasure = 'due';
+-- Leaves out the states that nearly every draft passes through, and that any page of drafts therefore has.
+CREATE INDEX drafts_by_state ON drafts (state, id) WHERE coalesce(state NOT IN ('sending', 'verified', 'accepted'), false);
 CREATE INDEX drafts_of_agent ON drafts (agent_id, id);
 CREATE INDEX drafts_of_post ON drafts (post) WHERE post IS NOT NULL;
 CREATE INDEX drafts_that_reply ON drafts (parent) WHERE parent IS NOT NULL AND finished_at IS NULL;

@@ -59,7 +59,7 @@ async fn over_http(rig: &Rig, bytes: usize) {
             "Slack",
             "/slack/chat/api/chat.postMessage",
             &bearer,
-            |text| json!({"channel": "C1", "text": text}),
+            |text| json!({"channel": "C1", "text": text, "split": true}),
             "shadow",
         ),
         (

@@ -50,7 +50,7 @@ pub async fn run() {
         "export flows --format xlsx",
         "export record",
         "export incident",
-        "subject find Niemand",
+        "subject find Zwiebelhuber",
         "subject find kontakt7@kunde.example",
         "subject erase kontakt7@kunde.example --yes",
         "audit verify",

@@ -18,12 +18,15 @@ use crate::auth::oidc::Provider;
 use crate::config::Config;
 use crate::crypto::{Token, TokenHash};
 use crate::destinations::{Adapter, Destination};
-use crate::draft::DraftId;
+use crate::draft::{DraftId, State};
 use crate::metrics::Metrics;
 use crate::policy::Access;
 use crate::scan::{Class, Level, redact_json, redact_text};
 use crate::signals::Signals;
-use crate::store::{Agent, PolicyId, Principal, Purpose, Store, StoreError, Strength, within};
+use crate::store::{
+    Agent, Batcher, NewVerdict, Pace, PolicyId, Principal, Purpose, Store, StoreError, Strength,
+    within,
+};
 
 /// Which parts a node runs.
 #[derive(Debug, Clone, Copy)]
@@ -43,6 +46,8 @@ pub struct Node {
     pub address: SocketAddr,
     pub shutdown: CancellationToken,
     pub(super) intake: Intake,
+    /// One for each size of draft.
+    pub(super) verdicts: [Batcher<NewVerdict, Option<State>>; 2],
     pub metrics: Metrics,
 }
 
@@ -52,6 +57,11 @@ impl Node {
             auth: Auth::new(store.clone()),
             notary: Notary::new(store.clone(), data_dir),
             intake: intake::start(&store),
+            verdicts: [(); 2].map(|()| {
+                store.batcher(Pace::Prompt, |_, connection, batch| {
+                    Box::pin(Store::record_verdicts(connection, batch))
+                })
+            }),
             metrics: Metrics::new(),
             signals: Signals::new(parts.policy),
             shutdown: CancellationToken::new(),

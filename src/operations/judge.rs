@@ -1,14 +1,15 @@
 //! Giving a draft its verdict and its action hash.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Assessment, Gateway, Rulebook, attachments};
+use super::{Assessment, Gateway, Rulebook, attachments, heavy_if};
 use crate::draft::{Action, State, Tier, Verdict, hash_canonical};
 use crate::policy::{Judgement, Origin, Reason, text_of};
 use crate::scan::FieldFinding;
-use crate::store::{Selection, StoreError, Stored, Switch};
+use crate::store::{Selection, Size, StoreError, Stored, Switch};
 use crate::subject::Index;
 
 impl Gateway {
@@ -115,7 +116,7 @@ impl Gateway {
         rulebook: Arc<Rulebook>,
         draft: Stored,
     ) -> Result<(), StoreError> {
-        let mut action = match self.store.whole_action(draft.id).await {
+        let mut action = match self.store.action_to_judge(&draft).await {
             Err(StoreError::Unreadable) => Action {
                 hash_key: rand::random(),
                 ..Action::default()
@@ -133,7 +134,7 @@ impl Gateway {
             return Ok(());
         }
         // The text no longer shows what was redacted from it, or what only a redacted name gave away.
-        let mut earlier_findings = if draft.tier.is_some() {
+        let mut earlier_findings = if draft.tier.is_some() && !draft.lacks_findings {
             self.store.findings(draft.id).await?
         } else {
             Vec::new()
@@ -148,31 +149,37 @@ impl Gateway {
         }
 
         let (gateway, earlier) = (Arc::clone(self), draft.tier);
-        let judged = tokio::task::spawn_blocking(move || {
+        let judge = move || {
             (
                 gateway.judge(&rulebook, &origin, &action, earlier),
                 origin,
                 action,
             )
-        });
-        let Ok(((mut judgement, redacted), origin, action)) = judged.await else {
+        };
+        let size = draft.size();
+        let judged = match size {
+            Size::Small if !has_looked => catch_unwind(AssertUnwindSafe(judge)).ok(),
+            Size::Small | Size::Large => tokio::task::spawn_blocking(judge).await.ok(),
+        };
+        let Some(((mut judgement, redacted), origin, action)) = judged else {
             return Ok(());
         };
         judgement.findings.extend(earlier_findings);
         let body = redacted
             .or(has_looked.then_some(action))
             .filter(|_| !is_damaged);
-        if let Some(state) = self
-            .store
-            .record_verdict(&draft, &judgement, body.as_ref(), post)
-            .await?
-        {
+        let (id, lane) = (draft.id, draft.lane.clone());
+        let verdict = heavy_if(size == Size::Large, || {
+            self.store
+                .seal_verdict(draft, &judgement, body.as_ref(), post)
+        });
+        if let Some(state) = self.verdicts[size as usize].call(verdict).await? {
             if is_new {
                 self.metrics
                     .judged(&origin.destination, judgement.tier.verdict());
                 self.count_if_blocked(&origin, state).await;
             }
-            self.signals.moved(draft.id, &draft.lane, state);
+            self.signals.moved(id, &lane, state);
         }
         Ok(())
     }

@@ -9,10 +9,8 @@ use crate::draft::{DraftId, State};
 use crate::policy::Access;
 use crate::store::{Draft, Filter, Viewer};
 
-/// A change made by another node shows after this long at most.
-const POLL: Duration = Duration::from_millis(250);
-/// Most drafts are through within moments.
-const FIRST_POLL: Duration = Duration::from_millis(8);
+/// A change of state wakes a waiter. This is for the rest, such as a stop.
+const POLL: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, Copy)]
 pub enum Until {
@@ -94,15 +92,14 @@ impl Gateway {
         limit: Duration,
     ) -> Result<Draft, Error> {
         let deadline = Instant::now() + limit;
-        let (mut watch, mut pause) = (self.signals.watch(id), FIRST_POLL);
+        let mut watch = self.signals.watches.watch(id);
         loop {
             let draft = self.draft(viewer, id).await?;
             let left = deadline.saturating_duration_since(Instant::now());
             if until.is_reached(&draft) || left.is_zero() || self.shutdown.is_cancelled() {
                 return Ok(draft);
             }
-            watch.change_or(left.min(pause)).await;
-            pause = POLL.min(pause * 2);
+            watch.change_from(draft.state, left.min(POLL)).await;
         }
     }
 }

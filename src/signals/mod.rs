@@ -2,17 +2,18 @@
 //! database, which is how it learns of anything that it missed or that is left from before a crash.
 
 mod lanes;
+mod watches;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
-use tokio::sync::{Notify, mpsc, watch};
+use tokio::sync::{Notify, mpsc};
 
 use crate::draft::{DraftId, Lane, State};
 use crate::store::{Attempt, PolicyId, Size, Stage};
 use lanes::Entrance;
 pub use lanes::Seat;
+use watches::Watches;
 
 #[derive(Default)]
 pub struct Signals {
@@ -20,7 +21,7 @@ pub struct Signals {
     /// One for each [`Size`].
     unjudged: [Notify; 2],
     lanes: Mutex<HashMap<Lane, Arc<Entrance>>>,
-    watched: Mutex<HashMap<DraftId, watch::Sender<()>>>,
+    pub watches: Watches,
     /// The stages that have work, and that only other nodes run.
     elsewhere: Mutex<HashSet<Stage>>,
     has_news: Notify,
@@ -49,9 +50,7 @@ impl Signals {
     }
 
     pub fn changed(&self, draft: DraftId) {
-        if let Some(watchers) = locked(&self.watched).get(&draft) {
-            watchers.send_replace(());
-        }
+        self.watches.changed(draft);
     }
 
     /// False if this node does not run that stage.
@@ -95,44 +94,8 @@ impl Signals {
     pub async fn work_to_judge(&self, size: Size) {
         self.unjudged[size as usize].notified().await;
     }
-
-    /// Start watching before reading the draft, so that no change falls in between.
-    pub fn watch(&self, draft: DraftId) -> Watch<'_> {
-        let changes = locked(&self.watched).entry(draft).or_default().subscribe();
-        Watch {
-            signals: self,
-            draft,
-            changes,
-        }
-    }
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-pub struct Watch<'a> {
-    signals: &'a Signals,
-    draft: DraftId,
-    changes: watch::Receiver<()>,
-}
-
-impl Watch<'_> {
-    pub async fn change_or(&mut self, timeout: Duration) {
-        let _ = tokio::time::timeout(timeout, self.changes.changed()).await;
-    }
-}
-
-impl Drop for Watch<'_> {
-    fn drop(&mut self) {
-        let mut watched = locked(&self.signals.watched);
-        // Leaves under the lock, so that of two last watchers one sees that nobody is left.
-        self.changes = watch::channel(()).1;
-        if watched
-            .get(&self.draft)
-            .is_some_and(|watchers| watchers.receiver_count() == 0)
-        {
-            watched.remove(&self.draft);
-        }
-    }
 }

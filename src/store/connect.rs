@@ -255,7 +255,7 @@ impl Database {
 
     fn store(&self, vault: Vault) -> Store {
         let pool = PgPoolOptions::new()
-            .max_connections(10)
+            .max_connections(12)
             .acquire_timeout(Duration::from_secs(3))
             .test_before_acquire(false)
             .before_acquire(|connection, about| {

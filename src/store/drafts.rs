@@ -218,6 +218,26 @@ macro_rules! select_drafts {
 }
 pub(super) use select_drafts;
 
+/// Whether a draft is in that state, and before `$before`. In the order `state DESC, d.id DESC`, only `drafts_by_state` serves this.
+macro_rules! in_rare_state {
+    ($state:literal, $before:literal) => {
+        concat!(
+            "coalesce(state NOT IN ('sending', 'verified', 'accepted'), false) AND state >= ",
+            $state,
+            " AND (state, d.id) < (",
+            $state,
+            ", ",
+            $before,
+            ")"
+        )
+    };
+}
+pub(super) use in_rare_state;
+
+pub(super) fn is_rare(state: State) -> bool {
+    !matches!(state, State::Sending | State::Verified | State::Accepted)
+}
+
 impl Store {
     pub async fn draft(&self, viewer: Viewer<'_>, id: DraftId) -> Result<Option<Draft>> {
         let (agent, tenants, hidden): (_, &[String], &[String]) = match viewer {

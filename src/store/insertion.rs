@@ -8,7 +8,7 @@ use sqlx::{Arguments, PgConnection};
 use super::budgets::Bill;
 use super::principals::is_valid;
 use super::sending::may_leave;
-use super::verdicts::{HOLD, SealedJudgement};
+use super::verdicts::{HOLD, joined};
 use super::{Admission, LEASE, Result, SealedDraft, column};
 use crate::draft::DraftId;
 
@@ -99,8 +99,6 @@ pub(super) async fn insert(
 fn bind_drafts(arguments: &mut PgArguments, batch: &[&SealedDraft]) -> std::result::Result<(), BoxDynError> {
     let origins = column(batch, |new| &new.draft.origin);
     let verdicts = column(batch, |new| new.verdict.as_ref());
-    // Arrays of arrays cannot be ragged, so the reasons travel as one string a draft.
-    let reasons = |verdict: &SealedJudgement| column(&verdict.reasons, ToString::to_string).join(",");
     // During a reload there can be two, and the other's drafts then take the queue.
     let sender = batch.iter().find_map(|new| new.sender);
 
@@ -127,7 +125,7 @@ fn bind_drafts(arguments: &mut PgArguments, batch: &[&SealedDraft]) -> std::resu
     arguments.add(column(&verdicts, |verdict| verdict.map_or(0, |verdict| verdict.generation)))?;
     arguments.add(column(&verdicts, |verdict| verdict.map(|verdict| verdict.tier.verdict())))?;
     arguments.add(column(&verdicts, |verdict| verdict.map(|verdict| verdict.tier)))?;
-    arguments.add(column(&verdicts, |verdict| verdict.map(reasons)))?;
+    arguments.add(column(&verdicts, |verdict| verdict.map(|verdict| joined(&verdict.reasons))))?;
     arguments.add(column(&verdicts, |verdict| verdict.map(|verdict| verdict.action_hash)))?;
     arguments.add(column(&verdicts, |verdict| verdict.map_or(0, |verdict| verdict.approvals_needed)))?;
     arguments.add(column(&origins, |origin| origin.shadow))?;

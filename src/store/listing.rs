@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use uuid::Uuid;
 
-use super::drafts::select_drafts;
+use super::drafts::{in_rare_state, is_rare, select_drafts};
 use super::{Draft, Result, Store, Viewer, storable};
 use crate::draft::{DraftId, State};
 
@@ -28,12 +28,23 @@ impl Store {
         limit: u16,
     ) -> Result<Vec<Draft>> {
         macro_rules! matching {
-            ($whose:literal) => {
+            ($whose:literal, $states:expr, $order:literal) => {
                 concat!(
                     select_drafts!("", $whose),
-                    " AND d.id > $3 AND d.id < least($4, $5) AND (cardinality($6::state[]) = 0 OR state = ANY($6))
-                      AND destination = coalesce($7, destination) AND a.name = coalesce($8, a.name) ORDER BY d.id DESC LIMIT $9"
+                    " AND d.id > $3 AND destination = coalesce($7, destination) AND a.name = coalesce($8, a.name) AND ",
+                    $states, " ORDER BY ", $order, " LIMIT $9"
                 )
+            };
+            ($whose:literal) => {
+                if !filter.states.is_empty() && filter.states.iter().copied().all(is_rare) {
+                    concat!(
+                        "SELECT page.* FROM (SELECT DISTINCT unnest($6::state[])) states (wanted), LATERAL (",
+                        matching!($whose, in_rare_state!("wanted", "least($4::uuid, $5::uuid)"), "state DESC, d.id DESC"),
+                        ") page ORDER BY id DESC LIMIT $9"
+                    )
+                } else {
+                    matching!($whose, "d.id < least($4, $5) AND (cardinality($6::state[]) = 0 OR state = ANY($6))", "d.id DESC")
+                }
             };
         }
         let query = match viewer {

@@ -110,7 +110,7 @@ pub use switches::{Selection, Switch};
 pub use timelines::{DraftOfRun, RecordedStep, Run};
 pub use tokens::{Holder, Purpose, TokenInfo};
 pub use trail::Record;
-pub use verdicts::{Size, Stored};
+pub use verdicts::{NewVerdict, Size, Stored};
 pub use visits::{Errand, PendingApproval, Visit, VisitKey};
 
 /// Cheap to clone, because every member of a failed batch gets it.

@@ -42,9 +42,9 @@ impl Store {
         sqlx::query(
             "WITH marked AS (
                 UPDATE drafts SET notices = notices + 1 WHERE id = ANY (ARRAY(
-                    SELECT id FROM drafts WHERE state = 'held' AND notices = 0 LIMIT 2000 FOR UPDATE SKIP LOCKED
+                    SELECT id FROM drafts WHERE coalesce(state = 'held', false) AND notices = 0 LIMIT 2000 FOR UPDATE SKIP LOCKED
                 ) || ARRAY(
-                    SELECT id FROM drafts WHERE state = 'held' AND notices = 1 AND expires_at <= now() + $1
+                    SELECT id FROM drafts WHERE coalesce(state = 'held', false) AND notices = 1 AND expires_at <= now() + $1
                         AND expires_at - now() <= now() - created_at LIMIT 2000 FOR UPDATE SKIP LOCKED))
                 RETURNING tenant, destination, CASE notices WHEN 1 THEN 'waiting' ELSE 'reminder' END::notice AS kind),
              places AS (SELECT DISTINCT * FROM marked)

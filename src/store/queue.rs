@@ -4,7 +4,7 @@ use futures_util::TryStreamExt;
 use serde_json::json;
 use uuid::Uuid;
 
-use super::drafts::select_drafts;
+use super::drafts::{in_rare_state, is_rare, select_drafts};
 use super::{Actor, Draft, Person, Result, Sealed, Store, storable};
 use crate::draft::{Action, DraftId, State};
 use crate::policy::Reason;
@@ -42,7 +42,7 @@ struct Row {
 
 /// Text that has not been scanned yet could hold a secret, so it is not read.
 macro_rules! sifted {
-    ($which:literal, $order:literal) => {
+    ($which:expr, $order:literal) => {
         concat!(
             select_drafts!(
                 ", (SELECT sealed_action FROM revisions WHERE draft_id = d.id AND revision = d.revision AND tier IS NOT NULL AND erasure IS NULL),
@@ -74,6 +74,10 @@ impl Store {
                     "state IN ('unknown', 'mismatch', 'failed', 'expired') AND NOT dismissed AND d.id < $3",
                     "d.id DESC"
                 ),
+                Uuid::max(),
+            ),
+            Listing::All if sieve.state.is_some_and(is_rare) => (
+                sifted!(in_rare_state!("$8", "$3"), "state DESC, d.id DESC"),
                 Uuid::max(),
             ),
             Listing::All => (sifted!("d.id < $3", "d.id DESC"), Uuid::max()),

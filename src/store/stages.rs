@@ -1,9 +1,9 @@
-//! Telling other nodes that a stage has work. One `NOTIFY` a draft would halve the throughput, so callers gather them.
+//! What nodes learn of each other's work. One `NOTIFY` a draft would halve the throughput, so callers gather them.
 
 use sqlx::postgres::PgListener;
 
 use super::{Result, Store, column};
-use crate::draft::Lane;
+use crate::draft::{DraftId, Lane, State};
 
 #[derive(PartialEq, Eq, Hash)]
 pub enum Stage {
@@ -24,6 +24,18 @@ impl Store {
             .execute(&self.pool)
             .await?;
         Ok(())
+    }
+
+    /// Those that are no longer in the given state.
+    pub async fn moved_on(&self, seen: &[(DraftId, State)]) -> Result<Vec<DraftId>> {
+        let moved = sqlx::query_scalar(
+            "SELECT id FROM unnest($1::uuid[], $2::state[]) seen (id, state) WHERE state <> (SELECT state FROM drafts WHERE id = seen.id)",
+        );
+        Ok(moved
+            .bind(column(seen, |(id, _)| *id))
+            .bind(column(seen, |(_, state)| *state))
+            .fetch_all(&self.pool)
+            .await?)
     }
 
     pub async fn calls(&self) -> Result<Calls> {

@@ -26,7 +26,7 @@ impl Store {
                           CASE WHEN deadline <= now() THEN 'deadline' WHEN ends THEN 'undecided' ELSE 'approval_lapsed' END),
              orphaned AS (
                 UPDATE drafts SET state = 'cancelled', finished_at = now() WHERE id = ANY (ARRAY(
-                    SELECT id FROM drafts d WHERE parent IS NOT NULL AND finished_at IS NULL AND state <= 'cleared' AND NOT coalesce(expires_at <= now(), false)
+                    SELECT id FROM drafts d WHERE parent IS NOT NULL AND finished_at IS NULL AND state NOT IN ('sending', 'unknown') AND NOT coalesce(expires_at <= now(), false)
                        AND (SELECT state >= 'retracted' AND NOT (state = 'shadowed' AND d.shadow) FROM drafts p WHERE p.id = d.parent)
                     FOR UPDATE SKIP LOCKED))
                 RETURNING id, tenant, chain, state, action_hash, 'no_thread'),

@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use sqlx::types::Json;
+use sqlx::{Connection, PgConnection};
 
-use super::{Delegation, PostKey, Result, Sealed, Store};
+use super::{Delegation, PostKey, Result, Sealed, Store, column};
 use crate::config::Operation;
 use crate::draft::{Action, ActionHash, AgentId, DraftId, Lane, State, Tier};
 use crate::policy::{self, Judgement, Origin, Reason};
@@ -44,11 +45,26 @@ pub struct Stored {
     carried: Option<Reason>,
     shadow: bool,
     restored: bool,
+    is_large: bool,
     generation: i32,
     revision: i32,
+    /// Where it was read along, which [`Store::unjudged`] does for a small one.
+    #[sqlx(default)]
+    sealed_action: Option<Vec<u8>>,
+    /// Set where that is known, which saves a read.
+    #[sqlx(default)]
+    pub lacks_findings: bool,
 }
 
 impl Stored {
+    pub fn size(&self) -> Size {
+        if self.is_large {
+            Size::Large
+        } else {
+            Size::Small
+        }
+    }
+
     /// Any post that it changes counts as foreign, until [`Store::writings`] show otherwise.
     pub fn origin(&self) -> Origin {
         Origin {
@@ -75,7 +91,7 @@ macro_rules! select_stored {
     ($rest:literal) => {
         concat!(
             "SELECT d.id, lane, state, tier, reasons, action_hash, undoes, operation, d.tenant, d.agent_id, a.name AS agent, delegation,
-                    token_id IS NULL AS by_person, destination, channel, carried, shadow, restored, generation, revision
+                    token_id IS NULL AS by_person, destination, channel, carried, shadow, restored, is_large, generation, revision
              FROM drafts d JOIN agents a ON a.id = d.agent_id LEFT JOIN tokens t ON t.id = token_id ",
             $rest
         )
@@ -92,6 +108,15 @@ pub(super) struct SealedJudgement {
     pub findings: Option<Vec<u8>>,
     pub categories: Option<Value>,
     pub index: Option<Vec<u8>>,
+}
+
+pub struct NewVerdict {
+    draft: Stored,
+    sealed: SealedJudgement,
+    shadow: bool,
+    implied: String,
+    post: Option<PostKey>,
+    body: Option<Vec<u8>>,
 }
 
 impl Store {
@@ -117,10 +142,12 @@ impl Store {
         size: Size,
         busy: &[&str],
     ) -> Result<Vec<Stored>> {
-        let drafts = sqlx::query_as(select_stored!(
+        let drafts = sqlx::query_as(concat!(
+            "SELECT page.*, CASE WHEN NOT $3 THEN sealed_action END AS sealed_action, sealed_findings IS NULL AS lacks_findings FROM (", select_stored!(
             "WHERE finished_at IS NULL AND state <= 'cleared' AND is_large = $3 AND generation < $1 AND (check_at IS NULL OR check_at <= now())
                AND NOT (state = 'received' AND operation <> 'publish' AND destination = ANY($2))
-             ORDER BY generation, d.id LIMIT 64"
+             ORDER BY generation, d.id LIMIT 64"),
+            ") page JOIN revisions r ON draft_id = id AND r.revision = page.revision ORDER BY generation, id"
         ));
         Ok(drafts
             .bind(generation)
@@ -139,7 +166,6 @@ impl Store {
         struct Row {
             #[sqlx(flatten)]
             draft: Stored,
-            sealed_action: Vec<u8>,
             sealed_findings: Option<Vec<u8>>,
         }
         let rows = sqlx::query_as(concat!(
@@ -151,10 +177,15 @@ impl Store {
         ));
         let open = |Row {
                         draft,
-                        sealed_action,
                         sealed_findings,
                     }| {
-            let action = self.open(Sealed::Action, draft.id.0, &sealed_action).ok();
+            let action = self
+                .open(
+                    Sealed::Action,
+                    draft.id.0,
+                    draft.sealed_action.as_deref().unwrap_or_default(),
+                )
+                .ok();
             let findings = self
                 .open_findings(draft.id, sealed_findings)
                 .map(|findings| findings.kept);
@@ -190,6 +221,16 @@ impl Store {
         Ok(())
     }
 
+    /// With its files' bytes.
+    pub async fn action_to_judge(&self, draft: &Stored) -> Result<Action> {
+        let Some(sealed) = &draft.sealed_action else {
+            return self.whole_action(draft.id).await;
+        };
+        let mut action: Action = self.open(Sealed::Action, draft.id.0, sealed)?;
+        self.load_files(draft.id, &mut action.files).await?;
+        Ok(action)
+    }
+
     /// Under the current verdict. Damaged ones count as none, since the next verdict replaces them.
     pub async fn findings(&self, id: DraftId) -> Result<Vec<FieldFinding>> {
         let sealed = sqlx::query_scalar(
@@ -199,68 +240,96 @@ impl Store {
         Ok(findings.map(|findings| findings.kept).unwrap_or_default())
     }
 
-    /// Returns the draft's new state, unless it has changed since it was read. Approvals fall unless
-    /// the action hash is the same, and `body` replaces the stored one in the same commit.
-    pub async fn record_verdict(
+    /// `body` replaces the stored one in the same commit.
+    pub fn seal_verdict(
         &self,
-        draft: &Stored,
+        draft: Stored,
         judgement: &Judgement,
         body: Option<&Action>,
         post: Option<PostKey>,
-    ) -> Result<Option<State>> {
-        let sealed = self.seal_judgement(draft.id, judgement);
+    ) -> NewVerdict {
+        let mut sealed = self.seal_judgement(draft.id, judgement);
         let approval_stands =
             draft.state == State::Cleared && draft.action_hash == Some(judgement.action_hash);
-        let state = match sealed.state {
+        sealed.state = match sealed.state {
             // Only a person can say whether it was sent after its backup.
             State::Held | State::Cleared if draft.restored && !judgement.shadow => State::Unknown,
             State::Held if approval_stands => State::Cleared,
             state => state,
         };
-        let recorded = sqlx::query(
-            "WITH judged AS (
-                UPDATE drafts SET state = $4, generation = $5, verdict = $6, tier = $7, reasons = $8, action_hash = $9,
-                    approvals_needed = $15, shadow = $16, implied = $17, post = $18, check_at = NULL,
-                    expires_at = CASE WHEN state = $4 THEN expires_at ELSE least(deadline, CASE $4 WHEN 'held' THEN now() + $10 WHEN 'unknown' THEN CASE $6 WHEN 'review' THEN now() END END) END,
-                    finished_at = CASE $4 WHEN 'blocked' THEN now() END
-                WHERE id = $1 AND state = $2 AND generation = $3 AND revision = $14 RETURNING id, tenant, chain),
-             revised AS (
-                UPDATE revisions SET sealed_findings = $11, categories = $12, sealed_index = $19, sealed_action = coalesce($13, sealed_action),
-                    sealed_files = CASE WHEN $4 <> 'blocked' THEN sealed_files END
-                FROM judged WHERE draft_id = id AND revision = $14),
-             voided AS (
-                UPDATE decisions SET stands = false FROM judged WHERE draft_id = id AND action_hash <> $9)
-             INSERT INTO events (tenant, kind, chain, draft_id, action_hash, detail)
-             SELECT tenant, CASE WHEN $2 = $4 THEN 'draft.judged_again' ELSE 'draft.' || $4 END, chain, id, $9,
-                    jsonb_build_object('tier', $7, 'reasons', $8, 'generation', $5, 'categories', $12)
-             FROM judged",
-        )
-        .bind(draft.id)
-        .bind(draft.state)
-        .bind(draft.generation)
-        .bind(state)
-        .bind(sealed.generation)
-        .bind(sealed.tier.verdict())
-        .bind(sealed.tier)
-        .bind(sealed.reasons)
-        .bind(sealed.action_hash)
-        .bind(HOLD)
-        .bind(sealed.findings)
-        .bind(sealed.categories)
-        .bind(body.map(|action| self.seal(Sealed::Action, draft.id.0, action)))
-        .bind(draft.revision)
-        .bind(sealed.approvals_needed)
-        .bind(judgement.shadow)
-        .bind(&judgement.implied)
-        .bind(post).bind(sealed.index);
-        // A decision checks the hash under the row's lock. This statement must see each one that came first.
-        let mut transaction = self.pool.begin().await?;
-        sqlx::query("SELECT FROM drafts WHERE id = $1 FOR NO KEY UPDATE")
-            .bind(draft.id)
-            .execute(&mut *transaction)
-            .await?;
-        let changed = recorded.execute(&mut *transaction).await?.rows_affected() == 1;
-        transaction.commit().await?;
-        Ok(changed.then_some(state))
+        NewVerdict {
+            body: body.map(|action| self.seal(Sealed::Action, draft.id.0, action)),
+            shadow: judgement.shadow,
+            implied: joined(&judgement.implied),
+            draft,
+            sealed,
+            post,
+        }
     }
+
+    /// Returns each draft's new state, unless it has changed since it was read or is being changed.
+    /// Approvals fall unless the action hash is the same.
+    #[rustfmt::skip]
+    pub async fn record_verdicts(connection: &mut PgConnection, batch: Vec<NewVerdict>) -> Result<Vec<Option<State>>> {
+        let mut transaction = connection.begin().await?;
+        // A decision checks the hash under the row's lock. The next statement must see each one that came first.
+        let lock = sqlx::query_scalar("SELECT id FROM drafts WHERE id = ANY($1) FOR NO KEY UPDATE SKIP LOCKED");
+        let locked: Vec<DraftId> = lock.bind(column(&batch, |new| new.draft.id)).fetch_all(&mut *transaction).await?;
+        let ours = Vec::from_iter(batch.iter().filter(|new| locked.contains(&new.draft.id)));
+        let recorded: Vec<DraftId> = sqlx::query_scalar(
+            "WITH judged AS (
+                UPDATE drafts d SET state = v.state, generation = v.generation, verdict = v.verdict, tier = v.tier,
+                    reasons = string_to_array(v.reasons, ',')::reason[], implied = string_to_array(v.implied, ',')::operation[],
+                    action_hash = v.action_hash, approvals_needed = v.approvals_needed, shadow = v.shadow, post = v.post, check_at = NULL,
+                    expires_at = CASE WHEN d.state = v.state THEN expires_at ELSE least(deadline, CASE v.state
+                        WHEN 'held' THEN now() + $1 WHEN 'unknown' THEN CASE v.verdict WHEN 'review' THEN now() END END) END,
+                    finished_at = CASE v.state WHEN 'blocked' THEN now() END
+                FROM unnest($2::uuid[], $3::int[], $4::state[], $5::int[], $6::state[], $7::int[], $8::verdict[], $9::tier[], $10::text[],
+                    $11::text[], $12::bytea[], $13::smallint[], $14::bool[], $15::bytea[], $16::bytea[], $17::jsonb[], $18::bytea[], $19::bytea[])
+                AS v (id, revision, old_state, old_generation, state, generation, verdict, tier, reasons,
+                    implied, action_hash, approvals_needed, shadow, post, findings, categories, index, body)
+                WHERE d.id = v.id AND d.revision = v.revision AND d.state = old_state AND d.generation = old_generation
+                RETURNING d.id, d.revision, tenant, chain, old_state, d.state, d.generation, d.tier, d.reasons, d.action_hash, findings, categories, index, body),
+             revised AS (
+                UPDATE revisions r SET sealed_findings = findings, categories = j.categories, sealed_index = index,
+                    sealed_action = coalesce(body, sealed_action), sealed_files = CASE WHEN state <> 'blocked' THEN sealed_files END
+                FROM judged j WHERE draft_id = id AND r.revision = j.revision
+                    -- Most have no findings, and an update would write the whole body anew.
+                    AND (state = 'blocked' OR num_nonnulls(body, findings, index, sealed_findings, sealed_index) > 0)),
+             voided AS (
+                UPDATE decisions c SET stands = false FROM judged j WHERE draft_id = id AND c.action_hash <> j.action_hash)
+             INSERT INTO events (tenant, kind, chain, draft_id, action_hash, detail)
+             SELECT tenant, CASE WHEN old_state = state THEN 'draft.judged_again' ELSE 'draft.' || state END, chain, id, action_hash,
+                jsonb_build_object('tier', tier, 'reasons', reasons, 'generation', generation, 'categories', categories)
+             FROM judged RETURNING draft_id",
+        )
+        .bind(HOLD)
+        .bind(column(&ours, |new| new.draft.id))
+        .bind(column(&ours, |new| new.draft.revision))
+        .bind(column(&ours, |new| new.draft.state))
+        .bind(column(&ours, |new| new.draft.generation))
+        .bind(column(&ours, |new| new.sealed.state))
+        .bind(column(&ours, |new| new.sealed.generation))
+        .bind(column(&ours, |new| new.sealed.tier.verdict()))
+        .bind(column(&ours, |new| new.sealed.tier))
+        .bind(column(&ours, |new| joined(&new.sealed.reasons)))
+        .bind(column(&ours, |new| new.implied.as_str()))
+        .bind(column(&ours, |new| new.sealed.action_hash))
+        .bind(column(&ours, |new| new.sealed.approvals_needed))
+        .bind(column(&ours, |new| new.shadow))
+        .bind(column(&ours, |new| new.post))
+        .bind(column(&ours, |new| new.sealed.findings.as_deref()))
+        .bind(column(&ours, |new| new.sealed.categories.as_ref()))
+        .bind(column(&ours, |new| new.sealed.index.as_deref()))
+        .bind(column(&ours, |new| new.body.as_deref()))
+        .fetch_all(&mut *transaction)
+        .await?;
+        transaction.commit().await?;
+        Ok(column(&batch, |new| recorded.contains(&new.draft.id).then_some(new.sealed.state)))
+    }
+}
+
+/// Arrays of arrays cannot be ragged, so a list travels as one string a draft.
+pub(super) fn joined(list: &[impl ToString]) -> String {
+    column(list, ToString::to_string).join(",")
 }

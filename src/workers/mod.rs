@@ -32,6 +32,7 @@ pub fn spawn(gateway: &Arc<Gateway>, tasks: &TaskTracker) {
     tasks.spawn(upkeep::follow_rules(Arc::clone(gateway)));
     tasks.spawn(records::seal(Arc::clone(gateway)));
     tasks.spawn(calls::call(Arc::clone(gateway)));
+    tasks.spawn(calls::look_for_changes(Arc::clone(gateway)));
     let Some(policy) = gateway.engine.as_ref().map(|(_, policy)| *policy) else {
         return;
     };

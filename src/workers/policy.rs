@@ -13,7 +13,8 @@ use crate::draft::State;
 use crate::operations::{Gateway, Rulebook};
 use crate::store::{Size, StoreError, Stored};
 
-const AT_ONCE: usize = 4;
+/// Their verdicts share a commit.
+const AT_ONCE: usize = 64;
 
 /// Large drafts have a line of their own, one at a time, so that they delay no small one and memory stays bounded.
 pub async fn run(gateway: Arc<Gateway>) {

@@ -175,8 +175,7 @@ fn the_reference_and_the_completions_name_each_command() {
         .map_while(|line| line.split_whitespace().next());
     for command in commands.filter(|command| *command != "help") {
         assert!(
-            include_str!("../../docs/reference/commands.md")
-                .contains(&format!("`{command}")),
+            include_str!("../../docs/reference/commands.md").contains(&format!("`{command}")),
             "{command}"
         );
         assert!(completions.contains(command), "{command}");
