@@ -1,12 +1,12 @@
 SHELL := bash
-.PHONY: run test faults lint bench bench-stored bench-hook
+.PHONY: run test faults lint check-release check-install bench bench-gateway bench-baseline bench-secrets
 
 ## Install what is missing, build, and serve.
 run:
 	@scripts/install-packages run
 	cargo run --release --locked -- serve
 
-## Install what the tests need, and run all of them.
+## Install what the tests need, and run them.
 test: target/provider/node_modules target/clients/installed target/clients/checkers/installed
 	@scripts/install-packages test
 	cargo test --locked
@@ -17,32 +17,66 @@ faults:
 	PUBGATE_TEST_DRAFTS=10000 cargo test --locked --test gateway -- --nocapture faults::
 
 ## Formatters, linters and type checkers, with warnings denied.
-lint: target/python/bin/mypy target/clients/installed
+lint: target/python/bin/mypy target/clients/installed target/python/baseline
 	@scripts/install-packages lint
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps --document-private-items
-	shellcheck .ci/run scripts/install-packages benches/secrets/build-benign-corpus models/{names,claims}/train tests/gateway/support/{scratch-postgres,wordpress-up}
+	shellcheck .ci/run scripts/* benches/secrets/build-benign-corpus models/{names,claims}/train tests/gateway/support/{scratch-postgres,wordpress-up}
 	target/python/bin/ruff format --check --config benches/pyproject.toml benches models examples tests/clients
 	target/python/bin/ruff check --config benches/pyproject.toml benches models examples tests/clients
-	target/python/bin/mypy --config-file benches/pyproject.toml benches models
+	target/python/bin/mypy --config-file benches/pyproject.toml benches/secrets models
+	target/python/bin/mypy --config-file benches/pyproject.toml benches/baseline
 	target/python/bin/mypy --config-file benches/pyproject.toml --python-executable target/clients/python/bin/python examples
 
-## The secret scanner's figures, beside kingfisher. The corpus comes from Debian 12's packages.
-bench: target/python/bin/mypy target/benign
+## Licences and bans, the example alerts, and the move to a newer Postgres. Needs Debian and micromamba.
+check-release: target/conda/bin/cargo-deny target/promtool
+	target/conda/bin/cargo-deny --locked check licenses bans sources
+	target/promtool check rules config/prometheus/alerts.yml
+	target/promtool test rules config/prometheus/alerts.test.yml
+	PUBGATE_TEST_NEWER_POSTGRES=$(CURDIR)/target/conda/bin cargo test --locked --test gateway -- --ignored backups::
+
+## Install from a package archive and from git, and run the manual's first page with each.
+check-install:
+	@scripts/install-packages test
+	scripts/check-install
+
+## Every figure in docs/performance.md.
+bench:
+	$(MAKE) bench-baseline
+	$(MAKE) bench-gateway
+	$(MAKE) bench-secrets
+
+## Beside the pipeline that a team would write for itself.
+bench-baseline: target/python/baseline
+	@scripts/install-packages run
+	cargo build --release --locked
+	for run in 1 2 3 4 5; do target/python/bin/python -B benches/baseline/compare.py target/release/pubgate; done
+
+## Each interface. PARTS picks from: load roles doors hook stored soak.
+bench-gateway:
+	@scripts/install-packages run
+	cargo bench --locked --bench gateway -- $(PARTS)
+
+## The secret scanner, beside kingfisher. The corpus comes from Debian 12's packages.
+bench-secrets: target/python/bin/mypy target/benign
 	target/python/bin/pip install --quiet kingfisher-secret-scanner==1.5.0
 	cargo build --release --locked
 	target/python/bin/python benches/secrets/compare.py target/release/pubgate target/benign/corpus
 
-## The pages, exports, searches and the audit trail, with a million drafts stored.
-bench-stored:
-	@scripts/install-packages run
-	cargo bench --locked --bench stored
+target/python/baseline: benches/baseline/requirements.txt target/python/bin/mypy
+	target/python/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
 
-## What the hook adds to a tool call.
-bench-hook:
-	@scripts/install-packages run
-	cargo bench --locked --bench hook
+target/conda/bin/cargo-deny:
+	micromamba create --yes --quiet --prefix $(CURDIR)/target/conda --override-channels --channel conda-forge cargo-deny=0.19 postgresql=17
+
+# Unpacked, since installing the package would start a Prometheus server.
+target/promtool:
+	mkdir -p target/prometheus
+	cd target/prometheus && { apt-get download -qq prometheus || { apt-get update -qq && apt-get download -qq prometheus; }; } && dpkg -x prometheus_*.deb .
+	mv target/prometheus/usr/bin/promtool $@
+	rm -r target/prometheus
 
 target/python/bin/mypy:
 	@scripts/install-packages lint

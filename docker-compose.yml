@@ -10,6 +10,7 @@ services:
         condition: service_healthy
     environment:
       PUBGATE_CONFIG: /etc/pubgate/pubgate.toml
+      PUBGATE_LOG_FORMAT: json
       PUBGATE_DATABASE_URL: postgres://pubgate@postgres/pubgate
       # Apart from the URL, so that it may hold any character.
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env, for example to the output of openssl rand -hex 24}

@@ -1,6 +1,6 @@
 """Measure the secret scanner: recall, false alarms, start-up, and speed beside kingfisher.
 
-Usage: compare.py PUBGATE CORPUS [SEED]      `make bench` sets everything up and runs this.
+Usage: compare.py PUBGATE CORPUS [SEED]      `make bench-secrets` sets up and runs this.
 
 Only kingfisher's `scan` is called, so no finding is checked against its provider.
 """
