@@ -8,7 +8,6 @@ use super::extract::Body;
 use super::{Problem, Shared};
 use crate::draft::Invalid;
 use crate::draft::fields::{self, Field, Shape};
-use crate::operations::runs;
 
 pub const STEP: &[Field] = &[
     ("session_id", Shape::Text),
@@ -42,8 +41,5 @@ pub async fn report(
 }
 
 pub async fn rules(State(gateway): Shared, CallingAgent(agent): CallingAgent) -> Response {
-    super::json(&runs::rules(
-        &gateway.config,
-        &gateway.config.agents[&agent.name],
-    ))
+    super::json(&gateway.rules_for(&agent))
 }

@@ -12,10 +12,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::compliance::Notary;
 use super::intake::{self, Intake};
-use super::{Assessor, Engine, Error, Rulebook, Scanners};
+use super::{Assessor, Engine, Error, Rulebook, Scanners, runs};
 use crate::auth::Auth;
 use crate::auth::oidc::Provider;
-use crate::config::Config;
+use crate::config::{Config, Host};
 use crate::crypto::{Token, TokenHash};
 use crate::destinations::{Adapter, Destination};
 use crate::draft::{DraftId, State};
@@ -78,6 +78,7 @@ pub struct Equipment {
     destinations: BTreeMap<String, Destination>,
     scanners: Scanners,
     engine: Option<Engine>,
+    hosts: BTreeMap<String, Vec<Host>>,
     provider: Option<Provider>,
     metrics_token: Option<TokenHash>,
 }
@@ -97,6 +98,7 @@ impl Equipment {
             .transpose()?;
         Ok(Self {
             metrics_token: config.metrics_token()?,
+            hosts: runs::hosts_by_tenant(&config, engine.is_some()),
             provider,
             config,
             destinations,
@@ -116,6 +118,8 @@ pub struct Gateway {
     pub public_url: String,
     /// Cancelled at shutdown, or when a reload has replaced this gateway.
     pub retired: CancellationToken,
+    /// Those of the destinations, by tenant.
+    pub(super) hosts: BTreeMap<String, Vec<Host>>,
     pub(super) provider: Option<Provider>,
     pub(super) metrics_token: Option<TokenHash>,
     rulebook: RwLock<Arc<Rulebook>>,
@@ -137,6 +141,7 @@ impl Gateway {
             destinations,
             scanners,
             engine,
+            hosts,
             provider,
             metrics_token,
         } = equipment;
@@ -165,6 +170,7 @@ impl Gateway {
             config,
             destinations,
             engine,
+            hosts,
             provider,
             metrics_token,
         };

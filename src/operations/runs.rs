@@ -1,5 +1,6 @@
 //! Agents' runs: starting one for a sandbox, taking their steps, and showing them to admins.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::{Error, Gateway, secrets};
-use crate::config::{AgentConfig, Config};
+use crate::config::{AgentConfig, Config, Host};
 use crate::crypto::Token;
 use crate::draft::step::{Answer, Rules, Step, StepKind};
 use crate::draft::{DraftId, Invalid};
@@ -107,27 +108,37 @@ pub async fn record(
     })
 }
 
-pub fn rules(config: &Config, agent: &AgentConfig) -> Rules {
-    let own = config
-        .destinations
-        .values()
-        .filter(|destination| destination.tenant == agent.tenant);
-    Rules {
-        allow: agent.allow.clone(),
-        hosts: own
-            .flat_map(|destination| {
-                [
-                    destination.hosts(),
-                    destination.secret_hosts(&config.folder),
-                ]
-                .concat()
-            })
-            .collect(),
-        checkers: config.checkers.clone(),
+/// Where each tenant's destinations are. Of an address that is itself a credential, a node that
+/// reads none knows only the usual host.
+pub(super) fn hosts_by_tenant(
+    config: &Config,
+    reads_credentials: bool,
+) -> BTreeMap<String, Vec<Host>> {
+    let mut by_tenant = BTreeMap::<_, Vec<_>>::new();
+    for destination in config.destinations.values() {
+        let hosts = by_tenant.entry(destination.tenant.clone()).or_default();
+        hosts.extend(destination.hosts());
+        if reads_credentials {
+            hosts.extend(destination.secret_hosts(&config.folder));
+        } else if destination.kind == "slack-webhook" {
+            hosts.push(Host {
+                name: "hooks.slack.com".to_owned(),
+                port: 443,
+            });
+        }
     }
+    by_tenant
 }
 
 impl Gateway {
+    pub fn rules_for(&self, agent: &Agent) -> Rules {
+        Rules {
+            allow: self.config.agents[&agent.name].allow.clone(),
+            hosts: self.hosts.get(&agent.tenant).cloned().unwrap_or_default(),
+            checkers: self.config.checkers.clone(),
+        }
+    }
+
     pub async fn report_step(&self, agent: &Agent, step: Step) -> Result<Answer, Error> {
         let invalid = |help: &str| Err(Invalid::new("invalid_value", help).into());
         if !(1..=MOST_NAME_BYTES).contains(&step.session_id.len())

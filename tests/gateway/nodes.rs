@@ -126,3 +126,26 @@ async fn a_draft_that_leaves_as_it_is_stored_has_the_events_of_one_that_waited()
         [format!("{kinds}|2|1"), format!("{kinds}|3|1")]
     );
 }
+
+#[tokio::test]
+async fn only_a_node_that_reads_credentials_names_a_host_from_one() {
+    let site = Site::new(
+        r#"
+        agents.bot.destinations = ["alerts"]
+        destinations.alerts = { kind = "slack-webhook", url = { env = "SLACK_URL" } }
+        "#,
+    );
+    let fake = Fake::start().await;
+    let site = site.with("SLACK_URL", &format!("{}/hook/{}", fake.url, fake.token));
+    for (roles, named, unnamed) in [
+        ("api", "hooks.slack.com", "localhost"),
+        ("api,policy", "localhost", "hooks.slack.com"),
+    ] {
+        let node = site.try_start(&["--roles", roles]).await.unwrap();
+        let hosts = node.agent("bot").get("/v1/rules").await.json["hosts"].to_string();
+        assert!(
+            hosts.contains(named) && !hosts.contains(unnamed),
+            "{roles}: {hosts}"
+        );
+    }
+}
