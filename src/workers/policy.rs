@@ -33,14 +33,21 @@ async fn run_for(
     at_once: usize,
 ) {
     let judge_all = || async {
+        let mut last_page = (0, Vec::new());
         while let Some(rulebook) = gateway.refresh().await? {
             let drafts = gateway
                 .store
                 .unjudged(rulebook.generation, size, &turns.busy())
                 .await?;
-            if drafts.is_empty() {
+            let page = (
+                rulebook.generation,
+                Vec::from_iter(drafts.iter().map(|draft| draft.id)),
+            );
+            // A draft whose row is locked, or that cannot be judged now, comes straight back.
+            if drafts.is_empty() || page == last_page {
                 break;
             }
+            last_page = page;
             let series = stream::iter(in_series(gateway, drafts).into_iter().map(Ok));
             series
                 .try_for_each_concurrent(at_once, |drafts| judge(gateway, turns, &rulebook, drafts))
