@@ -33,7 +33,7 @@ pub struct Assessment {
 }
 
 impl Assessment {
-    pub fn is_blocked(&self) -> bool {
+    fn is_blocked(&self) -> bool {
         self.ruling.tier().verdict() == Verdict::Block
     }
 }

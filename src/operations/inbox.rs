@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::future::{join_all, try_join_all};
 
-use super::submit::Terms;
+use super::admission::Terms;
 use super::{Error, Gateway};
 use crate::draft::Submission;
 use crate::store::{Letter, Principal, Purpose, StoreError};

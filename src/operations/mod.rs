@@ -2,6 +2,7 @@
 //! commands only parse, call one, and render the answer.
 
 pub mod accounts;
+mod admission;
 mod assess;
 pub mod attachments;
 mod browse;
@@ -38,6 +39,7 @@ mod staging;
 mod submit;
 pub mod tokens;
 
+pub use admission::Submitted;
 pub use assess::{Assessment, Assessor};
 pub use browse::Browse;
 pub use decide::Choice;
@@ -50,4 +52,12 @@ pub use read::Until;
 pub use review::Dossier;
 pub use rulebook::{Rulebook, Scanners, scanner_with};
 pub use staging::Behind;
-pub use submit::{Submitted, heavy_if};
+
+/// Lets the thread's other requests move to another while it works on megabytes.
+pub fn heavy_if<T>(is_heavy: bool, work: impl FnOnce() -> T) -> T {
+    if is_heavy {
+        tokio::task::block_in_place(work)
+    } else {
+        work()
+    }
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::submit::Terms;
+use super::admission::Terms;
 use super::{Error, Gateway, Submitted};
 use crate::config::Operation;
 use crate::destinations::Destination;
@@ -105,18 +105,8 @@ async fn ordered(store: &Store, draft: &Draft, submission: &Submission) -> Resul
         ..store.stored(draft.id).await?.origin()
     };
     Ok(NewDraft {
-        id: DraftId::generate(),
-        origin,
-        author: None,
         undoes: Some(draft.id),
-        callback: None,
-        accounts: Vec::new(),
-        bytes: submission.bytes,
-        idempotency_key: None,
-        request: submission.request_hash(),
-        is_letter: false,
-        unanswered: false,
-        assumes_no_rejections: false,
+        ..NewDraft::new(origin, submission)
     })
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::submit::Terms;
+use super::admission::Terms;
 use super::{Error, Gateway, Submitted, Until};
 use crate::config::Operation;
 use crate::draft::{

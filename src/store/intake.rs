@@ -18,7 +18,7 @@ use super::verdicts::SealedJudgement;
 use super::{
     Account, Actor, Amounts, Overdrawn, PolicyId, RequestKey, Result, Sealed, Store, column, inbox,
 };
-use crate::draft::{Action, AgentId, DraftId, Lane, State, TokenId};
+use crate::draft::{Action, AgentId, DraftId, Lane, State, Submission, TokenId};
 use crate::policy::{Judgement, Origin};
 
 #[derive(Clone)]
@@ -43,6 +43,24 @@ pub struct NewDraft {
 }
 
 impl NewDraft {
+    /// With no author, callback or budget.
+    pub fn new(origin: Origin, submission: &Submission) -> Self {
+        Self {
+            id: DraftId::generate(),
+            origin,
+            author: None,
+            undoes: None,
+            callback: None,
+            accounts: Vec::new(),
+            bytes: submission.bytes,
+            idempotency_key: None,
+            request: submission.request_hash(),
+            is_letter: false,
+            unanswered: false,
+            assumes_no_rejections: false,
+        }
+    }
+
     /// The agent's token that it rests on.
     pub(super) fn token(&self) -> Option<TokenId> {
         self.author

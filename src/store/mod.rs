@@ -25,6 +25,7 @@ mod inbox;
 mod insertion;
 mod installation;
 mod intake;
+mod judging;
 mod legal_holds;
 mod listing;
 mod notices;
@@ -87,6 +88,7 @@ pub use identities::Standing;
 pub use inbox::Letter;
 pub use installation::{PolicyId, ReviewGap};
 pub use intake::{Admission, NewDraft, SealedDraft};
+pub use judging::{Size, Stored};
 pub use legal_holds::LegalHold;
 pub use listing::Filter;
 pub use notices::{Backlog, Notice, NoticeKind};
@@ -110,7 +112,7 @@ pub use switches::{Selection, Switch};
 pub use timelines::{DraftOfRun, RecordedStep, Run};
 pub use tokens::{Holder, Purpose, TokenInfo};
 pub use trail::Record;
-pub use verdicts::{NewVerdict, Size, Stored};
+pub use verdicts::NewVerdict;
 pub use visits::{Errand, PendingApproval, Visit, VisitKey};
 
 /// Cheap to clone, because every member of a failed batch gets it.
