@@ -130,7 +130,7 @@ impl Store {
         )
         .bind(user)
         .bind(password_hash)
-.bind(actor.map(|actor| actor.token))
+        .bind(actor.map(|actor| actor.token))
         .execute(&mut *transaction)
         .await?;
         NewEvent::by(actor, "", "user.password_set", json!({"user": user}))

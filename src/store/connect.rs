@@ -91,11 +91,7 @@ impl Database {
 
     /// For `serve`: creates or migrates the schema, and makes the key on first use.
     pub async fn set_up(&self, data_dir: &DataDir) -> anyhow::Result<Store> {
-        let mut connection = self.connect().await?;
-        // Held until this connection closes, so that nodes that start together take turns.
-        sqlx::raw_sql("SELECT pg_advisory_lock(hashtext('pubgate set-up'))")
-            .execute(&mut connection)
-            .await?;
+        let mut connection = self.connect_in_turn().await?;
         self.migrate(&mut connection, None).await?;
         if wrapped_key(&mut connection).await?.is_none() {
             let key = data_dir
@@ -159,12 +155,18 @@ impl Database {
         self.unlock(connection, data_dir).await
     }
 
-    /// No node is connected, and none starts until this closes.
-    pub(super) async fn connect_alone(&self) -> anyhow::Result<PgConnection> {
+    /// Holds a lock until it closes, so that nodes that start together take turns.
+    async fn connect_in_turn(&self) -> anyhow::Result<PgConnection> {
         let mut connection = self.connect().await?;
         sqlx::raw_sql("SELECT pg_advisory_lock(hashtext('pubgate set-up'))")
             .execute(&mut connection)
             .await?;
+        Ok(connection)
+    }
+
+    /// No node is connected, and none starts until this closes.
+    pub(super) async fn connect_alone(&self) -> anyhow::Result<PgConnection> {
+        let mut connection = self.connect_in_turn().await?;
         // A connection that has just been closed takes a moment to go.
         for _ in 0..20 {
             let is_used = sqlx::query_scalar(

@@ -269,7 +269,7 @@ impl Store {
         .bind(id)
         .bind(agent)
         .bind(tenants)
-.bind(hidden)
+        .bind(hidden)
         .fetch_optional(&self.pool)
         .await?;
         let Some(Row {

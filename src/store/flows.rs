@@ -305,7 +305,7 @@ pub(super) async fn record_places(transaction: &mut PgConnection, config: &Confi
         .bind(&settings.processing.recipient)
         .bind(settings.service())
         .bind(settings.country.as_ref().map(ToString::to_string))
-.bind(&settings.tenant)
+        .bind(&settings.tenant)
         .execute(&mut *transaction)
         .await?;
     }

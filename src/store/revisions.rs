@@ -50,7 +50,7 @@ impl Store {
         .bind(HOLD)
         .bind(self.seal(Sealed::Action, draft.id.0, action))
         .bind(new.author.token)
-.bind(new.edited);
+        .bind(new.edited);
         if revised.execute(&mut *transaction).await?.rows_affected() == 0 {
             return Ok(Decided::Overtaken);
         }

@@ -283,7 +283,7 @@ impl Store {
         .bind(column(&batch, |ending| ending.report.as_slice()))
         .bind(column(&batch, |ending| ending.draft_delay))
         .bind(column(&batch, |ending| ending.lane_delay))
-.bind(column(&batch, |ending| ending.post))
+        .bind(column(&batch, |ending| ending.post))
         .execute(connection)
         .await?;
         Ok(vec![(); batch.len()])

@@ -7,6 +7,7 @@ use serde_json::json;
 use sqlx::PgConnection;
 
 use super::events::NewEvent;
+use super::principals::is_valid;
 use super::{Actor, Result, Store, Strength};
 use crate::crypto::Token;
 use crate::draft::{AgentId, TokenId, UserId};
@@ -73,12 +74,12 @@ impl Store {
     ) -> Result<Option<Token>> {
         let mut transaction = self.pool.begin().await?;
         super::switches::hold_back_sends(&mut transaction).await?;
-        let holder: Option<(Option<AgentId>, Option<UserId>, Option<i64>)> = sqlx::query_as(
+        let holder: Option<(Option<AgentId>, Option<UserId>, Option<i64>)> = sqlx::query_as(concat!(
             "WITH shortened AS (
                 UPDATE tokens SET expires_at = least(expires_at, now() + $2)
-                WHERE chain[1] = $1 AND purpose = 'api' AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now()) RETURNING *)
-             SELECT agent_id, user_id, (SELECT extract(epoch FROM expires_at - created_at)::bigint FROM tokens WHERE id = $1) FROM shortened WHERE id = $1",
-        )
+                WHERE chain[1] = $1 AND purpose = 'api' AND ", is_valid!(), " RETURNING *)
+             SELECT agent_id, user_id, (SELECT extract(epoch FROM expires_at - created_at)::bigint FROM tokens WHERE id = $1) FROM shortened WHERE id = $1"
+        ))
         .bind(old)
         .bind(grace)
         .fetch_optional(&mut *transaction)
@@ -112,13 +113,13 @@ impl Store {
     }
 
     pub async fn api_tokens(&self) -> Result<Vec<TokenInfo>> {
-        let tokens = sqlx::query_as(
+        let tokens = sqlx::query_as(concat!(
             "SELECT t.id, coalesce(a.name, u.name) AS holder, a.tenant, chain[cardinality(chain) - 1] AS delegated_from,
                     created_at, expires_at, last_used_at
              FROM tokens t LEFT JOIN agents a ON a.id = agent_id LEFT JOIN users u ON u.id = user_id
-             WHERE purpose = 'api' AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())
-             ORDER BY a.id IS NULL, holder, chain",
-        );
+             WHERE purpose = 'api' AND ", is_valid!(), "
+             ORDER BY a.id IS NULL, holder, chain"
+        ));
         Ok(tokens.fetch_all(&self.pool).await?)
     }
 
