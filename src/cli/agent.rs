@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use super::runtime;
 use crate::guard;
 
 pub fn hook() -> anyhow::Result<()> {
@@ -13,10 +14,7 @@ pub fn hook() -> anyhow::Result<()> {
 }
 
 pub fn inside_sandbox(command: &[OsString]) -> anyhow::Result<ExitCode> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    runtime
+    runtime()?
         .block_on(guard::sandbox::inside::run(command))
         .map(ExitCode::from)
 }

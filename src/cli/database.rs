@@ -1,4 +1,4 @@
-//! Backing the database up, restoring it and moving it.
+//! Backing the database up, restoring it, moving it and replacing its keys.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -141,6 +141,15 @@ fn explain(Recovered { drafts, approvals }: &Recovered) {
          2. Start pubgate. Under Problems, say of each unknown draft whether it is at its destination.\n\
          3. Run `pubgate resume`."
     );
+}
+
+pub fn rotate_keys(site: &Site) -> anyhow::Result<()> {
+    site.with_database(async |database, data_dir| {
+        let (store, advice) = database.rotate_keys(data_dir).await?;
+        site::finish(&store, &Notary::new(store.clone(), data_dir.path())).await;
+        eprintln!("The new keys are in force. {advice} Older backups open only with the old key.");
+        Ok(())
+    })
 }
 
 /// From the private database into the operator's own.

@@ -2,15 +2,13 @@
 
 use std::process::ExitCode;
 
-use super::Site;
+use super::{Site, runtime};
 use crate::destinations::{Check, Destination};
 
 /// Needs no database. One destination that does not answer delays the others' lines, but not their checks.
 pub fn run(site: &Site) -> anyhow::Result<ExitCode> {
     let destinations = Destination::all_in(&site.config_or_trial()?)?;
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = runtime()?;
     let checks: Vec<_> = destinations
         .into_iter()
         .map(|(name, destination)| (name, runtime.spawn(check(destination))))

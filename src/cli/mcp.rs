@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
 
+use super::runtime;
 use crate::client::Client;
 use crate::draft::MAX_REQUEST_BYTES;
 
@@ -38,9 +39,7 @@ pub fn run() -> anyhow::Result<()> {
             }
         }
     });
-    tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?
+    runtime()?
         .block_on(relay(client, lines))
         .context("cannot write to standard output")
 }

@@ -184,7 +184,7 @@ pub fn main() -> ExitCode {
         Command::Subject(subject) => subject.run(&site).map(|code| status = code),
         Command::LegalHold(hold) => hold.run(&site),
         Command::Audit(audit) => audit.run(&site).map(|code| status = code),
-        Command::RotateKeys => site.rotate_keys(),
+        Command::RotateKeys => database::rotate_keys(&site),
         Command::Backup(backup) => backup.run(&site),
         Command::Restore { file } => database::restore(&site, &file),
         Command::AfterRestore => database::after_restore(&site),
@@ -217,6 +217,13 @@ pub fn main() -> ExitCode {
 fn end_when_the_reader_does() {
     // SAFETY: the default disposition runs no code of ours.
     let _ = unsafe { signal(Signal::SIGPIPE, SigHandler::SigDfl) };
+}
+
+/// Only `serve` needs more than one thread.
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
 }
 
 /// Parses an enum that knows nothing of clap, and lists its values in the help.

@@ -150,13 +150,13 @@ impl Serve {
         node.shutdown.cancel();
         tasks.close();
         tokio::select! {
-                    () = tasks.wait() => {
-        // If this fails, the next start seals the rest.
-        let _ = node.notary.seal().await;
-        node.store.close().await;
+            () = tasks.wait() => {
+                // If this fails, the next start seals the rest.
+                let _ = node.notary.seal().await;
+                node.store.close().await;
+            }
+            () = asked_to_stop() => {}
         }
-                    () = asked_to_stop() => {}
-                }
         Ok(())
     }
 

@@ -68,17 +68,6 @@ impl Site {
         })
     }
 
-    pub fn rotate_keys(&self) -> anyhow::Result<()> {
-        self.with_database(async |database, data_dir| {
-            let (store, advice) = database.rotate_keys(data_dir).await?;
-            finish(&store, &Notary::new(store.clone(), data_dir.path())).await;
-            eprintln!(
-                "The new keys are in force. {advice} Older backups open only with the old key."
-            );
-            Ok(())
-        })
-    }
-
     pub fn with_database<T>(
         &self,
         command: impl AsyncFnOnce(&Database, &DataDir) -> anyhow::Result<T>,
@@ -100,10 +89,7 @@ impl Site {
 }
 
 pub fn block_on<T>(command: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?
-        .block_on(command)
+    super::runtime()?.block_on(command)
 }
 
 /// Seals the command's events, in case no gateway is running. If that fails, the next start does it.

@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
-use super::input;
+use super::{input, runtime};
 use crate::client::Client;
 
 const HELP: &str =
@@ -135,10 +135,7 @@ fn text_of(path: &str) -> anyhow::Result<String> {
 }
 
 fn report(client: &Client, request: RequestBuilder) -> anyhow::Result<ExitCode> {
-    let draft = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?
-        .block_on(client.send(request))?;
+    let draft = runtime()?.block_on(client.send(request))?;
     println!("{draft}");
     eprintln!("{}", draft["message"].as_str().unwrap_or_default());
     Ok(ExitCode::from(
