@@ -16,7 +16,7 @@ use crate::store::{
 
 use regulars::Regulars;
 
-pub const SESSION_LIFETIME: Duration = Duration::from_secs(12 * 60 * 60);
+const SESSION_LIFETIME: Duration = Duration::from_secs(12 * 60 * 60);
 const SECOND_STEP_LIFETIME: Duration = Duration::from_mins(5);
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 /// Tries at one account's password, or its one-time codes, within a quarter of an hour.

@@ -2,10 +2,11 @@
 //! prepared without a look-up, and the commit that stores the draft checks the token.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use crate::crypto::{Token, TokenHash};
+use crate::signals::locked;
 use crate::store::{Agent, Principal};
 
 /// Short enough for a token's last use to be right to the minute or so.
@@ -18,7 +19,7 @@ pub struct Regulars(Mutex<HashMap<TokenHash, (Instant, Agent)>>);
 impl Regulars {
     pub fn recognise(&self, token: &Token) -> Option<Agent> {
         let hash = token.hash();
-        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = locked(&self.0);
         known
             .get(&hash)
             .filter(|(since, _)| since.elapsed() < MEMORY)
@@ -26,7 +27,7 @@ impl Regulars {
     }
 
     pub(super) fn note(&self, token: TokenHash, holder: Option<&Principal>) {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = locked(&self.0);
         if known.len() >= MOST {
             known.clear();
         }

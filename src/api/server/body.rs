@@ -2,7 +2,7 @@
 //! ones together must fit in memory. Each door has its own limit on size.
 
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -14,6 +14,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, Sleep, sleep_until};
 
 use super::crowd::Idleness;
+use crate::signals::locked;
 
 /// For two of the largest. Each takes several times its size while it is parsed, scanned and sealed.
 pub const ROOM: usize = 96 << 20;
@@ -70,12 +71,7 @@ impl Metered {
             let permit = Arc::clone(&self.room)
                 .try_acquire_many_owned(bytes.try_into().unwrap_or(u32::MAX))
                 .or(Err(Breach::NoRoom))?;
-            let mut taken = self
-                .account
-                .taken
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner);
-            match &mut *taken {
+            match &mut *locked(&self.account.taken) {
                 Some(earlier) => earlier.merge(permit),
                 none => *none = Some(permit),
             }

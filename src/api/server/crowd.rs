@@ -1,12 +1,14 @@
 //! The limit on connections. At the limit, those that have kept the gateway waiting longest make
 //! room, so clients that are idle or slow cannot lock the others out.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
+
+use crate::signals::locked;
 
 const MOST_CONNECTIONS: u64 = 4096;
 /// A client that is between two requests of a burst is not idle.
@@ -116,8 +118,4 @@ impl Crowd {
             .for_each(|(_, dismissal)| dismissal.cancel());
         !idlers.is_empty()
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
