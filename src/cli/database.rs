@@ -157,9 +157,9 @@ pub fn move_out(site: &Site) -> anyhow::Result<()> {
     let data_dir = site.data_dir()?;
     let target =
         site::own_database()?.context("set PUBGATE_DATABASE_URL to the database to move to")?;
-    let old = PrivatePostgres::for_leaving(&data_dir)?;
-    copy(&data_dir, &old, &target)?;
-    let kept = old.retire()?;
+    let mut old = PrivatePostgres::for_leaving(&data_dir)?;
+    copy(&data_dir, &old, &target, || old.mark_as_moved())?;
+    let kept = old.set_aside()?;
     println!(
         "Moved everything to {}. Keep PUBGATE_DATABASE_URL set from now on.",
         target.name()
@@ -180,15 +180,14 @@ pub fn upgrade(site: &Site) -> anyhow::Result<()> {
     copy(
         &data_dir,
         &old,
-        &site::private_database(&data_dir, successor.connect_options()),
-    )?;
+        &site::private_database(&data_dir, successor.connect_options()), || Ok(()))?;
     let (version, kept) = (successor.version(), successor.replace(old)?);
     println!("The private database now runs on Postgres {version}.");
     advise_on(&kept);
     Ok(())
 }
 
-fn copy(data_dir: &DataDir, old: &PrivatePostgres, target: &Database) -> anyhow::Result<()> {
+fn copy(data_dir: &DataDir, old: &PrivatePostgres, target: &Database, before_commit: impl FnOnce() -> anyhow::Result<()>) -> anyhow::Result<()> {
     let source = site::private_database(data_dir, old.connect_options());
     let mut file = tempfile::tempfile_in(data_dir.path())?;
     block_on(async {
@@ -196,7 +195,7 @@ fn copy(data_dir: &DataDir, old: &PrivatePostgres, target: &Database) -> anyhow:
         source.back_up(&mut file, None).await?;
         let key = data_dir.read_key()?.context("the key has gone")?;
         target
-            .load(Backup::open(file)?, &key, Age::Final, || Ok(()))
+            .load(Backup::open(file)?, &key, Age::Final, before_commit)
             .await
             .map(drop)
     })

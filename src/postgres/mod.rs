@@ -37,6 +37,7 @@ impl PrivatePostgres {
     pub fn for_serving(data_dir: &DataDir) -> anyhow::Result<Self> {
         data_dir.create()?;
         let owner = own_exclusively(data_dir)?;
+        Successor::refuse_interrupted(data_dir)?;
         let serving = lock_file(data_dir, "serve.lock")?;
         serving.lock()?;
         let cluster = Cluster::open(data_dir)?;
@@ -96,13 +97,14 @@ impl PrivatePostgres {
         self.cluster.connect_options()
     }
 
-    /// Once its data is in the operator's own database. Returns where it is kept.
-    pub fn retire(mut self) -> anyhow::Result<PathBuf> {
-        std::fs::write(self.data_dir.path().join(MOVED), "")?;
-        self.set_aside()
+    /// Before the operator's own database commits its copy, so that no crash leaves both in use.
+    pub fn mark_as_moved(&self) -> anyhow::Result<()> {
+        File::create(self.data_dir.path().join(MOVED))?;
+        Ok(File::open(self.data_dir.path())?.sync_all()?)
     }
 
-    fn set_aside(&mut self) -> anyhow::Result<PathBuf> {
+    /// Returns where it is kept.
+    pub fn set_aside(&mut self) -> anyhow::Result<PathBuf> {
         self.supervisor = None;
         let data_dir = self.data_dir.path();
         let kept = data_dir.join(format!(

@@ -12,6 +12,8 @@ use super::supervisor::Supervisor;
 use super::{PrivatePostgres, own_exclusively};
 use crate::config::DataDir;
 
+const NEXT: &str = "postgres.next";
+
 pub struct Successor {
     supervisor: Option<Supervisor>,
     cluster: Cluster,
@@ -41,8 +43,18 @@ impl Successor {
         Self::start(data_dir, newest, None)
     }
 
+    /// A first start there would look as if all data were gone.
+    pub(super) fn refuse_interrupted(data_dir: &DataDir) -> anyhow::Result<()> {
+        ensure!(
+            Cluster::exists(data_dir)? || !data_dir.path().join(NEXT).exists(),
+            "a restore or an upgrade in {} was interrupted; run the restore again, or rename postgres.until-… to {FOLDER}",
+            data_dir.path().display()
+        );
+        Ok(())
+    }
+
     fn start(data_dir: &DataDir, programs: Programs, lock: Option<File>) -> anyhow::Result<Self> {
-        let folder = data_dir.path().join("postgres.next");
+        let folder = data_dir.path().join(NEXT);
         if folder.exists() {
             fs::remove_dir_all(&folder)?;
         }

@@ -1,6 +1,6 @@
 //! An attempt at a draft, as workers get it from the queue, and those that are looked into later.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -17,6 +17,8 @@ pub struct Attempt {
     pub channel: Option<String>,
     /// How long ago it began.
     pub age: Duration,
+    /// For one that leaves as it is stored. Its lease is no older than this.
+    pub seated_at: Option<Instant>,
     pub opened: Result<Opened>,
 }
 
@@ -29,6 +31,7 @@ impl Attempt {
             destination: origin.destination.clone(),
             channel: origin.channel.clone(),
             age: Duration::ZERO,
+            seated_at: Some(Instant::now()),
             opened: Ok(Opened {
                 action,
                 checkpoint: None,
@@ -163,6 +166,7 @@ impl Store {
         };
         Attempt {
             opened: open(),
+            seated_at: None,
             draft: row.id,
             number: row.attempts,
             destination: row.destination,

@@ -76,7 +76,7 @@ impl Store {
         }
     }
 
-    /// Returns each draft's new state, unless it has changed since it was read or is being changed.
+    /// Returns each draft's new state, unless it or the rules have changed since they were read, or it is being changed.
     /// Approvals fall unless the action hash is the same.
     #[rustfmt::skip]
     pub async fn record_verdicts(connection: &mut PgConnection, batch: Vec<NewVerdict>) -> Result<Vec<Option<State>>> {
@@ -98,6 +98,7 @@ impl Store {
                 AS v (id, revision, old_state, old_generation, state, generation, verdict, tier, reasons,
                     implied, action_hash, approvals_needed, shadow, post, findings, categories, index, body)
                 WHERE d.id = v.id AND d.revision = v.revision AND d.state = old_state AND d.generation = old_generation
+                    AND v.generation = (SELECT generation FROM installation)
                 RETURNING d.id, d.revision, tenant, chain, old_state, d.state, d.generation, d.tier, d.reasons, d.action_hash, findings, categories, index, body),
              revised AS (
                 UPDATE revisions r SET sealed_findings = findings, categories = j.categories, sealed_index = index,

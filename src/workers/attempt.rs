@@ -98,6 +98,10 @@ impl Courier {
     }
 
     async fn send(&self, attempt: &mut Attempt) -> Outcome {
+        // Once the lease has run out, another node may find nothing at the destination, and send it.
+        if attempt.seated_at.is_some_and(|at| at.elapsed() > LEASE / 2) {
+            return delivery::halted();
+        }
         let unreadable = || {
             Outcome::Failed(Trouble::new(
                 "unreadable",

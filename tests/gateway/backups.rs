@@ -149,6 +149,8 @@ async fn a_backup_of_a_running_gateway_restores_stopped_and_in_doubt() {
     );
 
     let elsewhere = site.clone().with("PUBGATE_DATA_DIR", &path(&site, "new"));
+    std::fs::create_dir_all(site.path("new/postgres.next")).unwrap();
+    assert!(elsewhere.refusal().await.contains("was interrupted"));
     let restore = || {
         assert!(
             site.try_run(&["restore", &file])

@@ -75,6 +75,19 @@ async fn a_token_that_a_node_has_just_seen_is_still_checked_for_each_draft() {
 }
 
 #[tokio::test]
+async fn a_draft_whose_commit_outlasts_half_its_lease_is_sent_by_a_fresh_attempt() {
+    let site = Site::new(FOLDERS);
+    let gateway = site.start().await;
+    let agent = gateway.agent("bot");
+    site.database().sql(
+        "CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(4.5); RETURN NULL; END';
+         CREATE TRIGGER dawdle AFTER INSERT ON drafts EXECUTE FUNCTION dawdle()",
+    );
+    let draft = agent.publish("notes", json!({"text": "Spät."})).await;
+    assert_eq!((draft["state"].as_str(), draft["attempt"].as_i64(), site.files_in("notes")), (Some("verified"), Some(2), 1));
+}
+
+#[tokio::test]
 async fn a_rejection_at_another_node_counts_for_the_very_next_draft() {
     let site = Site::new(FOLDERS);
     let (one, other) = (site.start().await, site.start().await);

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use axum::http::{HeaderValue, Method, Request, StatusCode};
 use axum::response::{IntoResponse, Response};
-use hyper::body::Incoming;
+use hyper::body::{Body, Incoming};
 use hyper::service::Service;
 use hyper_util::service::TowerToHyperService;
 use tracing::Instrument;
@@ -62,7 +62,10 @@ pub async fn answer(
         "x-request-id",
         HeaderValue::try_from(id).expect("an id is ASCII"),
     );
-    idleness.begin();
+    // A download is still being made.
+    if response.body().size_hint().exact().is_some() {
+        idleness.begin();
+    }
     response
 }
 
