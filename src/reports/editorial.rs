@@ -93,15 +93,9 @@ fn row(
         .map(|file| format!("{} (BLAKE3 {})", file.name, hex::encode(file.digest)));
     let lines = |lines: Vec<String>| Cell::Text(lines.join("\n"));
     vec![
-        (
-            ("draft_id", language.pick("Draft", "Entwurf")),
-            Cell::Draft(flow.draft_id),
-        ),
+        locale.draft(flow.draft_id),
         (("agent", "Agent"), text([&flow.agent])),
-        (
-            ("destination", language.pick("Destination", "Ziel")),
-            text([&flow.destination].into_iter().chain(&flow.channel)),
-        ),
+        locale.destination(flow),
         (
             ("outcome", language.pick("Outcome", "Ausgang")),
             text([language.state(flow.state)]),

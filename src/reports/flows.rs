@@ -233,10 +233,7 @@ pub fn latest(locale: Locale, filter: &FlowFilter, flows: &[Flow]) -> Report {
                 ("state", language.pick("Outcome", "Ausgang")),
                 text([language.state(flow.state)]),
             ),
-            (
-                ("draft_id", language.pick("Draft", "Entwurf")),
-                Cell::Draft(flow.draft_id),
-            ),
+            locale.draft(flow.draft_id),
         ]
     };
     report.table(

@@ -134,10 +134,7 @@ impl Incident {
             .is_records = true;
         let row = |flow: &Flow| {
             let mut row = vec![
-                (
-                    ("draft_id", language.pick("Draft", "Entwurf")),
-                    Cell::Draft(flow.draft_id),
-                ),
+                locale.draft(flow.draft_id),
                 (
                     ("sent_at", language.pick("Sent", "Gesendet")),
                     time(flow.sent_at),

@@ -150,6 +150,20 @@ impl Locale {
         }
     }
 
+    fn draft(self, id: DraftId) -> (Heading, Cell) {
+        (
+            ("draft_id", self.language.pick("Draft", "Entwurf")),
+            Cell::Draft(id),
+        )
+    }
+
+    fn destination(self, flow: &Flow) -> (Heading, Cell) {
+        (
+            ("destination", self.language.pick("Destination", "Ziel")),
+            text([&flow.destination].into_iter().chain(&flow.channel)),
+        )
+    }
+
     /// Where a draft went, as it was declared then.
     fn recipient(self, flow: &Flow) -> [(Heading, Cell); 3] {
         let language = self.language;
