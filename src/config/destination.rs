@@ -2,11 +2,13 @@
 
 use std::num::NonZeroU32;
 
+use anyhow::{Context, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 use super::tenant::default_tenant;
-use super::{Country, PolicyConfig, Processing, errors};
+use super::{Country, Credential, Host, PolicyConfig, Processing, errors};
 
 #[derive(Debug, Deserialize, Serialize)]
 pub struct DestinationConfig {
@@ -43,45 +45,65 @@ pub struct DestinationConfig {
 }
 
 impl DestinationConfig {
+    pub(super) fn validate(&self, name: &str) -> anyhow::Result<()> {
+        self.processing
+            .validate()
+            .with_context(|| format!("destinations.{name}.processing.categories"))?;
+        ensure!(
+            self.disclosure
+                .as_ref()
+                .is_none_or(|line| !line.trim().is_empty() && !line.contains(char::is_control)),
+            "destinations.{name}.disclosure takes one line of text"
+        );
+        ensure!(
+            self.reviewers
+                .as_ref()
+                .is_none_or(|reviewers| !reviewers.is_empty()),
+            "destinations.{name}.reviewers is empty; name someone, or remove it to let every reviewer decide"
+        );
+        Ok(())
+    }
+
+    /// Unless it is a credential.
+    fn url(&self) -> Option<Url> {
+        self.settings.get("url")?.as_str()?.parse().ok()
+    }
+
     /// Its kind, and its host unless that is part of a credential.
     pub fn service(&self) -> String {
-        let url = self
-            .settings
-            .get("url")
-            .and_then(|url| url.as_str()?.parse::<url::Url>().ok());
-        url.as_ref().and_then(url::Url::host_str).map_or_else(
+        self.url().as_ref().and_then(Url::host_str).map_or_else(
             || self.kind.clone(),
             |host| format!("{} ({host})", self.kind),
         )
     }
 
     /// As far as the config itself shows them.
-    pub fn hosts(&self) -> Vec<super::Host> {
-        let url = self.settings.get("url").and_then(toml::Value::as_str);
+    pub fn hosts(&self) -> Vec<Host> {
         let slack = self
             .kind
             .starts_with("slack")
             .then_some("https://slack.com");
-        url.into_iter()
-            .chain(slack)
-            .filter_map(|url| super::Host::of(&url.parse().ok()?))
+        self.url()
+            .into_iter()
+            .chain(slack.and_then(|url| url.parse().ok()))
+            .filter_map(|url| Host::of(&url))
             .collect()
     }
 
     /// Of an address that is itself a credential, where that can be read.
-    pub fn secret_hosts(&self, folder: &std::path::Path) -> Vec<super::Host> {
-        let address = |credential: super::Credential| {
+    pub fn secret_hosts(&self, folder: &std::path::Path) -> Vec<Host> {
+        let address = |credential: Credential| {
             secrecy::ExposeSecret::expose_secret(&credential.read(folder).ok()?)
                 .parse()
                 .ok()
         };
         self.credentials()
             .filter_map(address)
-            .filter_map(|url| super::Host::of(&url))
+            .filter_map(|url| Host::of(&url))
             .collect()
     }
 
-    pub fn credentials(&self) -> impl Iterator<Item = super::Credential> {
+    pub fn credentials(&self) -> impl Iterator<Item = Credential> {
         self.settings
             .values()
             .filter_map(|value| value.clone().try_into().ok())

@@ -295,24 +295,7 @@ impl Config {
             "a checker's `command` is empty; name its program and options"
         );
         for (name, destination) in &self.destinations {
-            destination
-                .processing
-                .validate()
-                .with_context(|| format!("destinations.{name}.processing.categories"))?;
-            ensure!(
-                destination
-                    .disclosure
-                    .as_ref()
-                    .is_none_or(|line| !line.trim().is_empty() && !line.contains(char::is_control)),
-                "destinations.{name}.disclosure takes one line of text"
-            );
-            ensure!(
-                destination
-                    .reviewers
-                    .as_ref()
-                    .is_none_or(|reviewers| !reviewers.is_empty()),
-                "destinations.{name}.reviewers is empty; name someone, or remove it to let every reviewer decide"
-            );
+            destination.validate(name)?;
         }
         for (name, tenant) in &self.tenants {
             tenant
