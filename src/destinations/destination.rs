@@ -84,7 +84,7 @@ impl Destination {
                 "unscanned_types: `{ending}` files are always scanned or shown; remove it"
             );
             ensure!(
-                kind.take_files(&Value::Null, &[], false).is_ok(),
+                kind.take_files(&Value::Null, false).is_ok(),
                 "unscanned_types: this kind takes no files; remove it"
             );
         }
@@ -152,7 +152,7 @@ impl Destination {
         if !action.files.is_empty()
             && self
                 .kind
-                .take_files(&action.content, &action.files, action.change.is_some())?
+                .take_files(&action.content, action.change.is_some())?
         {
             place.visible = true;
             match place.operation {

@@ -56,25 +56,11 @@ pub async fn apply(
             Wish::Update => editor.update(id, &content).await?,
             Wish::Remove => editor.remove(id, &content, change.for_good).await?,
         }
-        let not_read_back = |outcome: Outcome| {
-            Outcome::Unknown(Trouble::new(
-                "not_read_back",
-                outcome.trouble().map_or("", |cause| &cause.detail),
-            ))
-        };
-        with_parts(
-            compare(
-                editor,
-                change,
-                &content,
-                editor
-                    .fetch(id, &content)
-                    .await
-                    .map_err(not_read_back)?
-                    .as_ref(),
-            ),
-            parts,
-        )
+        let after = editor
+            .fetch(id, &content)
+            .await
+            .map_err(Outcome::not_read_back)?;
+        with_parts(compare(editor, change, &content, after.as_ref()), parts)
     } else if change.has_only_parts_left(before.as_ref()) {
         compare(editor, change, delivery.content, None)
     } else {

@@ -49,7 +49,7 @@ impl Kind for Settings {
         Some(self)
     }
 
-    fn take_files(&self, _: &Value, _: &[draft::File], is_update: bool) -> Result<bool, Invalid> {
+    fn take_files(&self, _: &Value, is_update: bool) -> Result<bool, Invalid> {
         if is_update {
             Err(Invalid::new(
                 "not_offered",
@@ -152,7 +152,7 @@ impl Editor for Folder {
     }
 
     fn difference(&self, sent: &Value, live: &Value) -> Option<Trouble> {
-        (sent != live).then(|| Trouble::new("content_differs", "The file holds something else."))
+        (sent != live).then(differs)
     }
 
     fn settling_time(&self) -> Duration {
@@ -253,11 +253,12 @@ fn read_back(file: &Path, bytes: &[u8]) -> Option<Outcome> {
     Some(if fs::read(file).ok()? == bytes {
         Outcome::Verified(receipt(file))
     } else {
-        Outcome::Mismatch(
-            receipt(file),
-            Trouble::new("content_differs", "The file holds something else."),
-        )
+        Outcome::Mismatch(receipt(file), differs())
     })
+}
+
+fn differs() -> Trouble {
+    Trouble::new("content_differs", "The file holds something else.")
 }
 
 fn receipt(file: &Path) -> Receipt {

@@ -70,13 +70,8 @@ trait Kind: Send + Sync {
         false
     }
 
-    /// Checks that these files can go with `content`, and says whether they are public even if the post is not.
-    fn take_files(
-        &self,
-        _content: &Value,
-        _files: &[File],
-        _is_update: bool,
-    ) -> Result<bool, Invalid> {
+    /// Checks that files can go with `content`, and says whether they are public even if the post is not.
+    fn take_files(&self, _content: &Value, _is_update: bool) -> Result<bool, Invalid> {
         Err(Invalid::new(
             "not_offered",
             "This destination takes no files.",
@@ -107,7 +102,7 @@ trait Kind: Send + Sync {
     }
 
     /// Reads the credential. Sends nothing.
-    fn connect(&self, context: &Surroundings) -> anyhow::Result<Box<dyn Adapter>>;
+    fn connect(&self, surroundings: &Surroundings) -> anyhow::Result<Box<dyn Adapter>>;
 }
 
 /// How a kind's posts are named and changed.
@@ -169,10 +164,7 @@ pub enum Check {
 
 impl Check {
     fn failed(what: &str, outcome: &Outcome) -> Self {
-        Self::Bad(format!(
-            "{what}: {}",
-            outcome.trouble().map_or("", |trouble| &trouble.detail)
-        ))
+        Self::Bad(format!("{what}: {}", outcome.detail()))
     }
 }
 

@@ -154,6 +154,14 @@ pub fn quotable(name: &str) -> Option<&str> {
     (name.len() <= 32 && name.split(['_', '-']).all(plain_word)).then_some(name)
 }
 
+/// One or more ASCII letters, digits, `_` and `-`.
+pub fn is_slug(name: &str) -> bool {
+    !name.is_empty()
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}
+
 /// Whether a string or array field is there and has something in it.
 pub fn is_filled(value: &Value) -> bool {
     value.as_str().is_some_and(|text| !text.trim().is_empty())

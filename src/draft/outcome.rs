@@ -114,6 +114,16 @@ impl Outcome {
         }
     }
 
+    /// The trouble's detail, or nothing. It is content, as that is.
+    pub fn detail(&self) -> &str {
+        self.trouble().map_or("", |trouble| &trouble.detail)
+    }
+
+    /// For a write whose reading back has ended like this.
+    pub fn not_read_back(self) -> Self {
+        Self::Unknown(Trouble::new("not_read_back", self.detail()))
+    }
+
     pub fn trouble_mut(&mut self) -> Option<&mut Trouble> {
         match self {
             Self::Verified(_) => None,

@@ -57,9 +57,7 @@ const TRY_LATER: &[&str] = &["rate_limited", "ratelimited", "request_timeout"];
 
 /// Whether Slack refused a call because the app may not make it, which waiting does not mend.
 pub fn lacks_scope(outcome: &Outcome) -> bool {
-    outcome
-        .trouble()
-        .is_some_and(|cause| cause.detail == "missing_scope")
+    outcome.detail() == "missing_scope"
 }
 
 pub struct Api {

@@ -61,10 +61,7 @@ impl Slack {
         let why = match patiently(&SHARE_PAUSES_MS, || self.message_with(delivery, &ids)).await {
             Ok(Some(stored)) => return Ok(self.compare_share(delivery, &ids, &stored).await),
             Ok(None) => "Slack took the files, and does not show them yet.".to_owned(),
-            Err(outcome) => outcome
-                .trouble()
-                .map(|cause| cause.detail.clone())
-                .unwrap_or_default(),
+            Err(outcome) => outcome.detail().to_owned(),
         };
         Ok(Outcome::Accepted(
             Receipt {

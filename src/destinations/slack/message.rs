@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::split;
 use crate::destinations::{disclosure, overlaid};
@@ -172,13 +172,7 @@ fn check_metadata(metadata: &Value) -> Result<(), Invalid> {
         return Ok(());
     }
     fields::check(metadata, "content.metadata.", METADATA)?;
-    let plain = |name: &str| {
-        !name.is_empty()
-            && name
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
-    };
-    if !metadata["event_type"].as_str().is_some_and(plain) {
+    if !metadata["event_type"].as_str().is_some_and(fields::is_slug) {
         return Err(Invalid::new(
             "invalid_value",
             "`content.metadata.event_type` takes letters, digits, `_` and `-`.",
@@ -198,13 +192,11 @@ pub fn body(content: &Value) -> Value {
         ("unfurl_links", &Value::Bool(false)),
         ("unfurl_media", &Value::Bool(false)),
     ];
-    Value::Object(
-        defaults
-            .into_iter()
-            .chain(given)
-            .map(|(name, value)| (name.to_owned(), value.clone()))
-            .collect::<Map<_, _>>(),
-    )
+    defaults
+        .into_iter()
+        .chain(given)
+        .map(|(name, value)| (name, value.clone()))
+        .collect()
 }
 
 /// What the stored message has lost. Slack adds markup and regroups blocks, but keeps the words.

@@ -124,7 +124,7 @@ impl Kind for Settings {
         Some(self)
     }
 
-    fn take_files(&self, content: &Value, _: &[File], is_update: bool) -> Result<bool, Invalid> {
+    fn take_files(&self, content: &Value, is_update: bool) -> Result<bool, Invalid> {
         files::check(content, is_update).map(|()| false)
     }
 

@@ -173,10 +173,7 @@ impl WordPress {
             Err(Outcome::Failed(cause)) => {
                 Outcome::Mismatch(receipt(&finished), Trouble::new("not_found", cause.detail))
             }
-            Err(outcome) => Outcome::Unknown(Trouble::new(
-                "not_read_back",
-                outcome.trouble().map_or("", |cause| &cause.detail),
-            )),
+            Err(outcome) => outcome.not_read_back(),
         })
     }
 

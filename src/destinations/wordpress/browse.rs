@@ -21,7 +21,7 @@ impl WordPress {
         reader: Reader<'_>,
     ) -> Result<Option<Page>, Outcome> {
         let is_term = TAXONOMIES.contains(&base);
-        if !is_term && base != "media" && !self.schema.types.iter().any(|known| known == base) {
+        if !is_term && base != "media" && !self.schema.has_type(base) {
             return Ok(None);
         }
         match reader {

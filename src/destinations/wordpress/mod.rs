@@ -143,7 +143,7 @@ impl Kind for Site {
         true
     }
 
-    fn take_files(&self, content: &Value, _: &[File], is_update: bool) -> Result<bool, Invalid> {
+    fn take_files(&self, content: &Value, is_update: bool) -> Result<bool, Invalid> {
         if is_update && !schema::is_post(content) {
             return Err(Invalid::new(
                 "not_offered",

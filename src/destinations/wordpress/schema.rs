@@ -4,7 +4,7 @@ use anyhow::ensure;
 use serde_json::Value;
 
 use crate::draft::Invalid;
-use crate::draft::fields::{self, Field, Shape, is_filled};
+use crate::draft::fields::{self, Field, Shape, is_filled, is_slug};
 
 const OPEN_OR_CLOSED: Shape = Shape::OneOf(&["open", "closed"]);
 const FIELDS: &[Field] = &[
@@ -75,15 +75,9 @@ pub struct Schema {
 
 impl Schema {
     pub fn new(custom_types: &[String], extra_fields: &[String]) -> anyhow::Result<Self> {
-        let is_plain = |name: &str| {
-            !name.is_empty()
-                && name
-                    .bytes()
-                    .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
-        };
         for name in custom_types {
             ensure!(
-                is_plain(name) && !NO_TYPES.contains(&name.to_lowercase().as_str()),
+                is_slug(name) && !NO_TYPES.contains(&name.to_lowercase().as_str()),
                 "types: `{name}` is not the REST base of a post type"
             );
         }
@@ -98,7 +92,7 @@ impl Schema {
                     .chain(OWN_FIELDS)
                     .any(|(name, _)| *name == field);
             ensure!(
-                is_plain(field) && !field.starts_with('_') && key.is_none_or(is_plain) && !is_taken,
+                is_slug(field) && !field.starts_with('_') && key.is_none_or(is_slug) && !is_taken,
                 "extra_fields: `{path}` cannot be an extra field; write one such as meta.seo_title"
             );
             extra.push((field.to_owned(), key.map(str::to_owned)));
@@ -111,6 +105,10 @@ impl Schema {
                 .collect(),
             extra,
         })
+    }
+
+    pub fn has_type(&self, base: &str) -> bool {
+        self.types.iter().any(|known| known == base)
     }
 
     pub fn check_post(&self, content: &Value) -> Result<(), Invalid> {
@@ -180,7 +178,7 @@ impl Schema {
             fields::check(&content[field], &format!("content.{field}."), &keys)?;
         }
         let featured = &content["featured_media"];
-        if !self.types.iter().any(|known| known == base(content)) {
+        if !self.has_type(base(content)) {
             invalid(format!(
                 "`content.type` is one of: {}, media, categories, tags.",
                 self.types.join(", ")
