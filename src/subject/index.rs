@@ -22,12 +22,7 @@ pub struct Index(pub Vec<u8>);
 
 impl Key {
     pub fn entry(&self, kind: Kind, value: &str) -> Entry {
-        let hash = |part: &String| {
-            *blake3::keyed_hash(&self.0, part.as_bytes())
-                .as_bytes()
-                .first_chunk()
-                .expect("a hash has 32 bytes")
-        };
+        let hash = |part: &String| short(blake3::keyed_hash(&self.0, part.as_bytes()));
         let mut parts: Vec<_> = kind
             .parts(value)
             .iter()
@@ -78,12 +73,7 @@ impl FromIterator<Entry> for Index {
     fn from_iter<T: IntoIterator<Item = Entry>>(entries: T) -> Self {
         let (mut bytes, mut known) = (Vec::new(), HashSet::new());
         for Entry { kind, parts } in entries.into_iter().filter(|entry| !entry.parts.is_empty()) {
-            if known.insert(
-                *blake3::hash(parts.as_flattened())
-                    .as_bytes()
-                    .first_chunk::<8>()
-                    .expect("a hash has 32 bytes"),
-            ) {
+            if known.insert(short(blake3::hash(parts.as_flattened()))) {
                 bytes.extend([kind as u8, parts.len() as u8]);
                 bytes.extend(parts.as_flattened());
             }
@@ -147,4 +137,8 @@ impl Index {
             .all(|kind| of_kind(kind).nth(1).is_none())
             && self.entries().all(fits)
     }
+}
+
+fn short(hash: blake3::Hash) -> [u8; 8] {
+    *hash.as_bytes().first_chunk().expect("a hash has 32 bytes")
 }

@@ -47,11 +47,6 @@ impl Kind {
         static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?i)\s*[(\[]\s*(at|dot|punkt)\s*[)\]]\s*|%40").expect("a valid pattern")
         });
-        let alphanumeric = |text: &str| {
-            text.chars()
-                .filter(|c| c.is_alphanumeric())
-                .collect::<String>()
-        };
         let value = if value.contains('&') {
             htmlize::unescape(value)
         } else {
@@ -167,7 +162,7 @@ impl Subject {
 
 impl Term {
     fn new(typed: &str, key: &Key) -> Option<Self> {
-        let compact: String = typed.chars().filter(|c| c.is_alphanumeric()).collect();
+        let compact = alphanumeric(typed);
         let digits = compact.bytes().filter(u8::is_ascii_digit).count();
         let spaced =
             |text: &str, gap: &str| text.chars().map(String::from).collect::<Vec<_>>().join(gap);
@@ -260,6 +255,10 @@ fn mailbox_and_host(address: &str) -> (&str, &str) {
             .trim(),
         host.trim(),
     )
+}
+
+fn alphanumeric(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 fn name_words(name: &str) -> impl Iterator<Item = &str> {
