@@ -23,7 +23,7 @@ static PRODUCTS: Lines = LazyLock::new(|| lines(include_str!("products.txt")));
 static HONOURED: Lines = LazyLock::new(|| lines(include_str!("honoured.txt")));
 
 /// After a name, these leave no doubt.
-pub static INSTITUTIONS: Words = words!(
+static INSTITUTIONS: Words = words!(
     "GmbH gGmbH GesmbH AG KG KGaA OHG GbR UG SE Ltd Inc LLC LLP plc Corp Corporation Holding Group
     Stiftung Foundation Institut Institute Universität University College School Schule Gymnasium
     Realschule Grundschule Gesamtschule Oberschule Hochschule Berufskolleg Academy Akademie Klinikum

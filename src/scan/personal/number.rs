@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::scan::text::{byte_at, byte_before, is_word, run_end, run_start, segments};
+use crate::scan::text::{byte_at, byte_before, is_among, is_word, run_end, run_start, segments};
 use crate::scan::vocabulary::VOCABULARY;
 
 const FEWEST_DIGITS: usize = 6;
@@ -142,11 +142,7 @@ pub fn cue_in(lead: &str) -> Option<Cue> {
             .map(|(_, cue)| cue)
     };
     // In "Tel.-Nr." and "card no." the word before says which sort of number it is.
-    let is_number_word = |word: &str| {
-        ["nr", "no"]
-            .iter()
-            .any(|known| known.eq_ignore_ascii_case(word))
-    };
+    let is_number_word = |word: &str| is_among(&["nr", "no"], word);
     let mut nearest = words.iter().rev().enumerate();
     nearest
         .find_map(|(distance, word)| {

@@ -7,7 +7,8 @@ use crate::scan::finding::{Class, Level};
 use crate::scan::hit::{Evidence, Hit, Kind};
 use crate::scan::rules::Expect;
 use crate::scan::text::{
-    byte_at, byte_before, is_plain_word, is_token, line_around, run_end, run_start, segments,
+    byte_at, byte_before, is_among, is_plain_word, is_token, line_around, run_end, run_start,
+    segments,
 };
 use crate::scan::vocabulary::VOCABULARY;
 
@@ -239,9 +240,7 @@ pub fn hit(expect: Expect, span: Range<usize>, level: Level) -> Hit<'static> {
 }
 
 fn is_key(word: &str) -> bool {
-    ["key", "keys", "schlüssel"]
-        .iter()
-        .any(|key| word.eq_ignore_ascii_case(key))
+    is_among(&["key", "keys", "schlüssel"], word)
 }
 
 /// "Sicherheitsschlüssel" and `apikey`: a qualifier and "key" written as one word.
