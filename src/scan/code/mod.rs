@@ -1,5 +1,14 @@
 //! Dangerous sinks in source code. Python, JavaScript, TypeScript and shell are parsed; other languages are searched by pattern.
 
+/// A regular expression that is compiled on first use.
+macro_rules! pattern {
+    ($text:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("a valid pattern"));
+        &PATTERN
+    }};
+}
+
 mod program;
 pub mod shell;
 mod sql;
@@ -7,9 +16,7 @@ mod sql;
 mod tests;
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use tree_sitter::{Node, Parser, Tree};
 
 use super::finding::{Class, Finding, Level};
@@ -115,13 +122,13 @@ pub fn is_env_file(path: &str) -> bool {
 }
 
 fn webhooks(text: &str, span: Range<usize>) -> impl Iterator<Item = Sink> {
-    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?i)hooks\.slack\.com|\bslack\.com/api\b|/wp-json/wp/v2|discord(app)?\.com/api/webhooks|webhook\.office\.com|hooks\.zapier\.com|https://[\w.-]+/([^\s"'`]*/)?(web)?hooks?\b"#).expect("a valid pattern")
-    });
+    let address = pattern!(
+        r#"(?i)hooks\.slack\.com|\bslack\.com/api\b|/wp-json/wp/v2|discord(app)?\.com/api/webhooks|webhook\.office\.com|hooks\.zapier\.com|https://[\w.-]+/([^\s"'`]*/)?(web)?hooks?\b"#
+    );
     // A client that is pointed at the gateway has such a path too.
     let is_through_gateway =
         text[span.clone()].contains("/wordpress/") || text[span.clone()].contains("/slack/");
-    ADDRESS
+    address
         .find_iter(&text[span.clone()])
         .filter(move |found| !is_through_gateway || found.as_str().contains(".com"))
         .map(move |found| {
@@ -133,10 +140,9 @@ fn webhooks(text: &str, span: Range<usize>) -> impl Iterator<Item = Sink> {
 }
 
 fn in_build_file(text: &str) -> Vec<Sink> {
-    static PIPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\b(curl|wget)\b[^\n|]*\|\s*(sudo\s+)?(ba|z)?sh\b").expect("a valid pattern")
-    });
-    PIPE.find_iter(text)
+    let pipes = pattern!(r"\b(curl|wget)\b[^\n|]*\|\s*(sudo\s+)?(ba|z)?sh\b");
+    pipes
+        .find_iter(text)
         .map(|pipe| (&SHELL_CALL, pipe.range()))
         .chain(webhooks(text, 0..text.len()))
         .collect()
@@ -144,17 +150,16 @@ fn in_build_file(text: &str) -> Vec<Sink> {
 
 /// By pattern, since a diff shows only part of the JSON.
 fn in_workflow(text: &str) -> Vec<Sink> {
-    static NODE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?i)"type"\s*:\s*"(@n8n/)?n8n-nodes-[\w-]+\.(slack|wordpress)(tool)?""#)
-            .expect("a valid pattern")
-    });
-    static URL: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#""url"\s*:\s*"[^"]*""#).expect("a valid pattern"));
-    let calls = URL
+    let n8n_node =
+        pattern!(r#"(?i)"type"\s*:\s*"(@n8n/)?n8n-nodes-[\w-]+\.(slack|wordpress)(tool)?""#);
+    let urls = pattern!(r#""url"\s*:\s*"[^"]*""#);
+    let is_n8n = text.contains("n8n-nodes-");
+    let calls = urls
         .find_iter(text)
-        .filter(|_| text.contains("n8n-nodes-"))
+        .filter(|_| is_n8n)
         .flat_map(|url| webhooks(text, url.range()));
-    NODE.find_iter(text)
+    n8n_node
+        .find_iter(text)
         .map(|node| (&N8N_NODE, node.range()))
         .chain(calls)
         .collect()

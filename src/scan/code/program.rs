@@ -1,9 +1,7 @@
 //! The calls and the strings of a program.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use tree_sitter::Node;
 
 use super::sql::{self, HOLE};
@@ -11,14 +9,6 @@ use super::{ENV_WRITE, SHELL_CALL, Sink, children, is_env_file, nodes, parse, sh
 
 /// Of a call, what is read. Calls nest, so all of each would take quadratic time.
 const CALL_BYTES: usize = 2000;
-
-macro_rules! pattern {
-    ($text:expr) => {{
-        static PATTERN: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new($text).expect("a valid pattern"));
-        &*PATTERN
-    }};
-}
 
 pub(super) fn in_python(text: &str) -> Vec<Sink> {
     let mut runners = vec!["eval", "exec"];

@@ -1,6 +1,6 @@
 //! A shell script as the commands that it would run, also those inside substitutions, `sh -c` and wrappers such as `sudo`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use tree_sitter::Node;
@@ -182,7 +182,7 @@ fn commands_in(text: &str, script: &mut Script) -> Vec<Command> {
         text,
         variables: HashMap::from([("HOME", "~".to_owned()), ("PWD", ".".to_owned())]),
     };
-    let (mut commands, mut redirects, mut piped) = (Vec::new(), HashMap::new(), Vec::new());
+    let (mut commands, mut redirects, mut piped) = (Vec::new(), HashMap::new(), HashSet::new());
     for node in nodes(tree.root_node()) {
         let field = |name| node.child_by_field_name(name);
         match node.kind() {
@@ -228,10 +228,9 @@ fn commands_in(text: &str, script: &mut Script) -> Vec<Command> {
                     .into_iter()
                     .chain(redirects.remove(&node.id()).unwrap_or_default());
                 commands.push(Command {
-                    is_piped_into: piped.contains(&node.start_byte()),
+                    is_piped_into: piped.remove(&node.start_byte()),
                     ..reader.command(node, parts.collect())
                 });
-                piped.retain(|&start| start > node.start_byte());
             }
             _ => {}
         }

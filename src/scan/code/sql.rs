@@ -1,9 +1,6 @@
 //! SQL that does too much. Only its top level is read, so any dialect will do.
 
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::{BUILT_SQL, DESTRUCTIVE_SQL, NO_WHERE, Sink};
 
@@ -11,14 +8,11 @@ use super::{BUILT_SQL, DESTRUCTIVE_SQL, NO_WHERE, Sink};
 pub(super) const HOLE: char = '\u{fffc}';
 
 pub(super) fn in_script(text: &str) -> Vec<Sink> {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"--[^\r\n]*|/\*(?s:.*?)\*/|'[^']*'|"[^"]*"|`[^`]*`|\w+|[();\u{fffc}]"#)
-            .expect("a valid pattern")
-    });
+    let tokens = pattern!(r#"--[^\r\n]*|/\*(?s:.*?)\*/|'[^']*'|"[^"]*"|`[^`]*`|\w+|[();\u{fffc}]"#);
     // For each open bracket, a change that still lacks its WHERE.
     let (mut sinks, mut open, mut before) = (Vec::new(), vec![None::<usize>], ";".to_owned());
     let mut end = 0;
-    for token in TOKEN
+    for token in tokens
         .find_iter(text)
         .filter(|token| !token.as_str().starts_with(['-', '/']))
     {
@@ -61,25 +55,23 @@ pub(super) fn in_script(text: &str) -> Vec<Sink> {
 
 /// `content` is that of a program's string at `span`, with a [`HOLE`] for each value that is put in.
 pub(super) fn in_string(content: &str, span: &Range<usize>) -> Vec<Sink> {
-    static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(concat!(
-            r"(?is)^[\s(]*(select\s+(distinct\s+)?(\S+(\s+as\s+\w+)?\s*,\s*)*\S+(\s+as\s+\w+)?\s+from\s+\S+(\s*;?\s*$|\s+(\w+\s+){0,2}(where|join|order|group|limit)\b)|(?-i:SELECT\s.+\sFROM\s)|",
-            r"insert\s+into\s+\S+\s*(\(|values|select)|update\s+\S+\s+(\w+\s+)?set\s|delete\s+from\s+\S+(\s*;?\s*$|\s+(\w+\s+)?(where|using|returning)\b)|",
-            r"with\s+\w+\s+as\s*\(|(drop|alter|create)\s+(table|database|schema|index|view|user|role)\s|(?-i:TRUNCATE)\s|truncate\s+table\s|grant\s+(all|select|insert|update|delete|usage)\b)"
-        )).expect("a valid pattern")
-    });
+    let statement = pattern!(concat!(
+        r"(?is)^[\s(]*(select\s+(distinct\s+)?(\S+(\s+as\s+\w+)?\s*,\s*)*\S+(\s+as\s+\w+)?\s+from\s+\S+(\s*;?\s*$|\s+(\w+\s+){0,2}(where|join|order|group|limit)\b)|(?-i:SELECT\s.+\sFROM\s)|",
+        r"insert\s+into\s+\S+\s*(\(|values|select)|update\s+\S+\s+(\w+\s+)?set\s|delete\s+from\s+\S+(\s*;?\s*$|\s+(\w+\s+)?(where|using|returning)\b)|",
+        r"with\s+\w+\s+as\s*\(|(drop|alter|create)\s+(table|database|schema|index|view|user|role)\s|(?-i:TRUNCATE)\s|truncate\s+table\s|grant\s+(all|select|insert|update|delete|usage)\b)"
+    ));
     let content = content.replace("\\n", "\n");
-    static CLAUSE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^\s*((AND|OR|WHERE|HAVING)\s+\S+\s*([=<>!]|I?LIKE\b|IN\b)|ORDER BY\s)|^[\w.]+ (=|LIKE) '%?\u{fffc}%?'").expect("a valid pattern")
-    });
+    let clause = pattern!(
+        r"^\s*((AND|OR|WHERE|HAVING)\s+\S+\s*([=<>!]|I?LIKE\b|IN\b)|ORDER BY\s)|^[\w.]+ (=|LIKE) '%?\u{fffc}%?'"
+    );
     // "Delete from the list?" is a sentence.
     let mut letters = content.trim_start().chars();
     let is_sentence = letters.next().is_some_and(char::is_uppercase)
         && letters.next().is_some_and(char::is_lowercase)
         && !content.contains(['=', '*', ';']);
-    if is_sentence || !STATEMENT.is_match(&content) {
+    if is_sentence || !statement.is_match(&content) {
         return Vec::from_iter(
-            (content.contains(HOLE) && CLAUSE.is_match(&content))
+            (content.contains(HOLE) && clause.is_match(&content))
                 .then(|| (&BUILT_SQL, span.clone())),
         );
     }

@@ -186,3 +186,22 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_json_file_is_searched_for_n8n_once_and_not_for_each_address() {
+    let text = r#"{"url": "a"},"#.repeat(300_000);
+    let start = std::time::Instant::now();
+    assert!(sinks("links.json", &text).is_empty());
+    assert!(start.elapsed().as_secs() < 20);
+}
+
+#[test]
+fn each_command_but_the_first_of_a_long_pipeline_is_piped_into() {
+    let script = shell::read(&format!("{}sh; sh", "cat | ".repeat(1000)));
+    let piped: Vec<_> = script
+        .commands
+        .iter()
+        .map(|command| command.is_piped_into)
+        .collect();
+    assert_eq!(piped, [&[false][..], &[true; 1000], &[false]].concat());
+}
