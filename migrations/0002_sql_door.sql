@@ -67,7 +67,7 @@ BEGIN
         RAISE configuration_limit_exceeded USING MESSAGE = 'too many of this agent''s drafts wait to be taken in; try again later';
     END IF;
     INSERT INTO inbox (id, agent_id, token_id, request, is_long, idempotency_key)
-    VALUES (new_id, agent.agent_id, agent.token_id, body, octet_length(body::text) > 8192, idempotency_key);
+    VALUES (new_id, agent.agent_id, agent.token_id, body, octet_length(body::text) > 24576, idempotency_key);
     RETURN new_id;
 END $$;
 

@@ -180,14 +180,21 @@ pub fn upgrade(site: &Site) -> anyhow::Result<()> {
     copy(
         &data_dir,
         &old,
-        &site::private_database(&data_dir, successor.connect_options()), || Ok(()))?;
+        &site::private_database(&data_dir, successor.connect_options()),
+        || Ok(()),
+    )?;
     let (version, kept) = (successor.version(), successor.replace(old)?);
     println!("The private database now runs on Postgres {version}.");
     advise_on(&kept);
     Ok(())
 }
 
-fn copy(data_dir: &DataDir, old: &PrivatePostgres, target: &Database, before_commit: impl FnOnce() -> anyhow::Result<()>) -> anyhow::Result<()> {
+fn copy(
+    data_dir: &DataDir,
+    old: &PrivatePostgres,
+    target: &Database,
+    before_commit: impl FnOnce() -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
     let source = site::private_database(data_dir, old.connect_options());
     let mut file = tempfile::tempfile_in(data_dir.path())?;
     block_on(async {

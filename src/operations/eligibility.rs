@@ -234,10 +234,7 @@ impl Gateway {
     }
 
     pub(super) fn unreachable(&self, agent: &Agent, outcome: &Outcome) -> Error {
-        Error::DestinationUnavailable(self.without_secrets(
-            &agent.tenant,
-            outcome.trouble().map_or("", |trouble| &trouble.detail),
-        ))
+        Error::DestinationUnavailable(self.without_secrets(&agent.tenant, outcome.detail()))
     }
 
     async fn left_of(&self, accounts: &[Account]) -> Result<Left, Error> {

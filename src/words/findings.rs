@@ -68,6 +68,7 @@ impl Language {
             "code" => Reason::RiskyCode,
             "env_fragment" => Reason::EnvFragment,
             "block_listed" => Reason::BlockListed,
+            "decoding_budget" => Reason::DecodingBudget,
             "link" => Reason::UnlistedLink,
             "mass_mention" => Reason::MassMention,
             "allowed_value" => return self.pick("Allowed value", "Zugelassener Wert").to_owned(),

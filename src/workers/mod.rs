@@ -30,6 +30,7 @@ const LONGEST_ROUND: Duration = Duration::from_mins(10);
 /// The tasks end when the gateway is retired, once their sends in flight have.
 pub fn spawn(gateway: &Arc<Gateway>, tasks: &TaskTracker) {
     tasks.spawn(upkeep::follow_rules(Arc::clone(gateway)));
+    tasks.spawn(upkeep::return_memory(Arc::clone(gateway)));
     tasks.spawn(records::seal(Arc::clone(gateway)));
     tasks.spawn(calls::call(Arc::clone(gateway)));
     tasks.spawn(calls::look_for_changes(Arc::clone(gateway)));

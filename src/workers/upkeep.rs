@@ -22,6 +22,18 @@ pub async fn follow_rules(gateway: Arc<Gateway>) {
     }
 }
 
+/// The allocator would otherwise keep what one large draft took, for as long as the gateway is quiet.
+pub async fn return_memory(gateway: Arc<Gateway>) {
+    while gateway
+        .retired
+        .run_until_cancelled(sleep(Duration::from_secs(4)))
+        .await
+        .is_some()
+    {
+        mimalloc::collect(true);
+    }
+}
+
 pub async fn run(gateway: Arc<Gateway>, policy: PolicyId) {
     let apply_deadlines = || async {
         gateway

@@ -84,7 +84,14 @@ async fn a_draft_whose_commit_outlasts_half_its_lease_is_sent_by_a_fresh_attempt
          CREATE TRIGGER dawdle AFTER INSERT ON drafts EXECUTE FUNCTION dawdle()",
     );
     let draft = agent.publish("notes", json!({"text": "Spät."})).await;
-    assert_eq!((draft["state"].as_str(), draft["attempt"].as_i64(), site.files_in("notes")), (Some("verified"), Some(2), 1));
+    assert_eq!(
+        (
+            draft["state"].as_str(),
+            draft["attempt"].as_i64(),
+            site.files_in("notes")
+        ),
+        (Some("verified"), Some(2), 1)
+    );
 }
 
 #[tokio::test]

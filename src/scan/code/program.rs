@@ -11,7 +11,7 @@ use super::{ENV_WRITE, SHELL_CALL, Sink, children, is_env_file, nodes, parse, sh
 const CALL_BYTES: usize = 2000;
 
 pub(super) fn in_python(text: &str) -> Vec<Sink> {
-    let mut runners = vec!["eval", "exec"];
+    let mut runners = HashSet::from(["eval", "exec"]);
     runners.extend(
         pattern!(r"(?m)^\s*from\s+(?:os|subprocess)\s+import\s+(.+)")
             .captures_iter(text)
@@ -25,7 +25,7 @@ pub(super) fn in_python(text: &str) -> Vec<Sink> {
         parse(tree_sitter_python::LANGUAGE, text).root_node(),
         text,
         |function| {
-            runners.contains(&function) || pattern!(r"^(os\.(system|popen)|(subprocess|commands)\.get(status)?output|(asyncio\.)?create_subprocess_shell)$").is_match(function)
+            runners.contains(function) || pattern!(r"^(os\.(system|popen)|(subprocess|commands)\.get(status)?output|(asyncio\.)?create_subprocess_shell)$").is_match(function)
         },
     )
 }
@@ -37,12 +37,12 @@ pub(super) fn in_javascript(text: &str, dialect: tree_sitter::Language) -> Vec<S
     let promised = pattern!(r"(\w+)\s*=\s*(?:\w+\.)?promisify\([^;\n]*\bexec\)")
         .captures_iter(text)
         .map(|alias| alias[1].to_owned());
-    let runners: Vec<_> = aliases
+    let runners: HashSet<_> = aliases
         .map(|alias| format!("{}.exec", &alias[1]))
         .chain(promised)
         .collect();
     in_tree(parse(dialect, text).root_node(), text, |function| {
-        runners.iter().any(|runner| runner == function) || pattern!(r#"^(eval|exec|execAsync|Function)$|(^|\.)execSync$|(child_process['"]?\)?|childProcess|\bcp|\bshell)\.exec$"#).is_match(function)
+        runners.contains(function) || pattern!(r#"^(eval|exec|execAsync|Function)$|(^|\.)execSync$|(child_process['"]?\)?|childProcess|\bcp|\bshell)\.exec$"#).is_match(function)
     })
 }
 

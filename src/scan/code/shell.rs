@@ -1,5 +1,6 @@
 //! A shell script as the commands that it would run, also those inside substitutions, `sh -c` and wrappers such as `sudo`.
 
+use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -26,6 +27,8 @@ const WRAPPERS: [(&str, &str); 13] = [
     ("stdbuf", "ioe"),
 ];
 const MOST_LEVELS: usize = 8;
+/// Of variables' values, all together. Two bytes of a script can stand for thousands.
+const MOST_EXPANDED_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Script {
@@ -34,6 +37,7 @@ pub struct Script {
     pub is_unclear: bool,
     /// Then a program's name says little.
     pub sets_search_path: bool,
+    expanded_bytes: usize,
 }
 
 #[derive(Clone, Default)]
@@ -181,6 +185,7 @@ fn commands_in(text: &str, script: &mut Script) -> Vec<Command> {
     let mut reader = Reader {
         text,
         variables: HashMap::from([("HOME", "~".to_owned()), ("PWD", ".".to_owned())]),
+        expanded_bytes: Cell::new(script.expanded_bytes),
     };
     let (mut commands, mut redirects, mut piped) = (Vec::new(), HashMap::new(), HashSet::new());
     for node in nodes(tree.root_node()) {
@@ -235,12 +240,15 @@ fn commands_in(text: &str, script: &mut Script) -> Vec<Command> {
             _ => {}
         }
     }
+    script.expanded_bytes = reader.expanded_bytes.get();
+    script.is_unclear |= script.expanded_bytes > MOST_EXPANDED_BYTES;
     commands
 }
 
 struct Reader<'t> {
     text: &'t str,
     variables: HashMap<&'t str, String>,
+    expanded_bytes: Cell<usize>,
 }
 
 impl Reader<'_> {
@@ -312,8 +320,11 @@ impl Reader<'_> {
                     if let Some(value) = self
                         .variables
                         .get(source.trim_matches(['$', '{', '}', ' ']))
-                        .filter(|value| value.len() < 4096) =>
+                        .filter(|value| {
+                            value.len() < 4096 && self.expanded_bytes.get() <= MOST_EXPANDED_BYTES
+                        }) =>
                 {
+                    self.expanded_bytes.update(|bytes| bytes + value.len());
                     text += value
                 }
                 _ => text.push(HOLE),

@@ -9,6 +9,9 @@ pub(super) const HOLE: char = '\u{fffc}';
 
 pub(super) fn in_script(text: &str) -> Vec<Sink> {
     let tokens = pattern!(r#"--[^\r\n]*|/\*(?s:.*?)\*/|'[^']*'|"[^"]*"|`[^`]*`|\w+|[();\u{fffc}]"#);
+    // Each comment that never ends would be searched to the end of the text.
+    let (closed, rest) = text.split_at(text.rfind("*/").map_or(0, |at| at + 2));
+    let text = &format!("{closed}{}", rest.replace("/*", "  "));
     // For each open bracket, a change that still lacks its WHERE.
     let (mut sinks, mut open, mut before) = (Vec::new(), vec![None::<usize>], ";".to_owned());
     let mut end = 0;

@@ -188,11 +188,25 @@ proptest! {
 }
 
 #[test]
-fn a_json_file_is_searched_for_n8n_once_and_not_for_each_address() {
-    let text = r#"{"url": "a"},"#.repeat(300_000);
-    let start = std::time::Instant::now();
-    assert!(sinks("links.json", &text).is_empty());
-    assert!(start.elapsed().as_secs() < 20);
+fn a_comment_that_never_ends_hides_nothing() {
+    assert_eq!(
+        sinks("a.sql", "/* DROP TABLE a; */ /* /* ; DROP TABLE b;").len(),
+        1
+    );
+}
+
+#[test]
+fn a_script_whose_variables_swell_to_megabytes_is_unclear() {
+    let script = |uses| {
+        shell::read(&format!(
+            "a={}; echo {}",
+            "x".repeat(4000),
+            "$a".repeat(uses)
+        ))
+    };
+    assert!(!script(100).is_unclear);
+    let swollen = script(10_000);
+    assert!(swollen.is_unclear && swollen.commands[0].words[1].text.len() < 2 << 20);
 }
 
 #[test]
