@@ -22,16 +22,14 @@ pub fn router() -> Router<Arc<Gateway>> {
 }
 
 async fn ready(State(gateway): Shared) -> Result<&'static str, Problem> {
-    if gateway.is_ready().await {
-        return Ok("ready\n");
-    }
-    let detail =
-        "The database is unreachable, or another node has put a different config in force.";
-    Err(Problem::new(
-        StatusCode::SERVICE_UNAVAILABLE,
-        "not_ready",
-        detail,
-    ))
+    let refusal = |cause| {
+        Err(Problem::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "not_ready",
+            cause,
+        ))
+    };
+    gateway.unreadiness().await.map_or(Ok("ready\n"), refusal)
 }
 
 async fn metrics(State(gateway): Shared, headers: HeaderMap) -> Result<Response, Problem> {

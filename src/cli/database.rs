@@ -9,7 +9,7 @@ use super::site::{self, Site, block_on};
 use crate::config::DataDir;
 use crate::crypto::MasterKey;
 use crate::operations::compliance::Notary;
-use crate::postgres::{PrivatePostgres, Successor};
+use crate::postgres::{self, PrivatePostgres, Successor};
 use crate::store::{Age, Backup, Database, Recovered};
 
 #[derive(clap::Args)]
@@ -84,17 +84,34 @@ pub fn restore(site: &Site, path: &Path) -> anyhow::Result<()> {
         ),
     };
     let made_at = backup.manifest.made_at;
+    let own = site::own_database()?;
+    let claim_data_dir = || {
+        to_keep
+            .as_deref()
+            .map_or(Ok(()), |text| data_dir.keep_key(text))?;
+        let is_only_for_own =
+            own.is_some() && data_dir.path().exists() && !postgres::exists_in(&data_dir)?;
+        if is_only_for_own {
+            postgres::mark_as_moved(&data_dir)
+        } else {
+            Ok(())
+        }
+    };
     let load = |database: &Database| {
         eprintln!("Using {}.", database.name());
-        let keep_key = || {
-            to_keep
-                .as_deref()
-                .map_or(Ok(()), |text| data_dir.keep_key(text))
-        };
-        block_on(database.load(backup, &key, Age::Past, keep_key))
+        block_on(database.load(backup, &key, Age::Past, claim_data_dir)).with_context(|| {
+            format!(
+                "cannot restore with the key in {}",
+                if to_keep.is_some() {
+                    "the backup".to_owned()
+                } else {
+                    data_dir.key_source()
+                }
+            )
+        })
     };
-    let recovered = match site::own_database()? {
-        Some(database) => load(&database)?,
+    let recovered = match &own {
+        Some(database) => load(database)?,
         None => {
             let successor = Successor::of_none(&data_dir)?;
             let recovered = load(&site::private_database(
@@ -105,7 +122,6 @@ pub fn restore(site: &Site, path: &Path) -> anyhow::Result<()> {
             recovered
         }
     };
-    site.with_database_quietly(async |database, data_dir| begin_afresh(database, data_dir).await)?;
     println!("Restored the state of {}.", made_at.format("%F %T UTC"));
     explain(&recovered);
     Ok(())
@@ -114,31 +130,18 @@ pub fn restore(site: &Site, path: &Path) -> anyhow::Result<()> {
 pub fn after_restore(site: &Site) -> anyhow::Result<()> {
     site.with_database(async |database, data_dir| {
         let store = database.open_migrated(data_dir).await?;
-        let seen = Notary::new(store.clone(), data_dir.path()).seen().await;
         store.close().await;
-        let recovered = database
-            .recover(seen.and_then(|seal| seal.claim()).map(|claim| claim.number))
-            .await?;
-        begin_afresh(database, data_dir).await?;
+        let recovered = database.recover(&store).await?;
         explain(&recovered);
         Ok(())
     })
 }
 
-/// The trail now records the restore, so its shorter end is no longer news.
-async fn begin_afresh(database: &Database, data_dir: &DataDir) -> anyhow::Result<()> {
-    let store = database.open(data_dir).await?;
-    let notary = Notary::new(store.clone(), data_dir.path());
-    notary.forget().await;
-    site::finish(&store, &notary).await;
-    Ok(())
-}
-
 fn explain(Recovered { drafts, approvals }: &Recovered) {
     println!(
         "Sending is stopped, and everyone is signed out. Open drafts, now unknown: {drafts}. Approvals, now void: {approvals}.\n\n\
-         1. Repeat each revocation and erasure that was made after the backup.\n\
-         2. Start pubgate. Under Problems, say of each unknown draft whether it is at its destination.\n\
+         1. Repeat each revocation, erasure and stop that was made after the backup.\n\
+         2. Start pubgate. Under Problems, say of each unknown draft whether it arrived, should go out, or is to be dropped.\n\
          3. Run `pubgate resume`."
     );
 }
@@ -158,7 +161,9 @@ pub fn move_out(site: &Site) -> anyhow::Result<()> {
     let target =
         site::own_database()?.context("set PUBGATE_DATABASE_URL to the database to move to")?;
     let mut old = PrivatePostgres::for_leaving(&data_dir)?;
-    copy(&data_dir, &old, &target, || old.mark_as_moved())?;
+    copy(&data_dir, &old, &target, || {
+        postgres::mark_as_moved(&data_dir)
+    })?;
     let kept = old.set_aside()?;
     println!(
         "Moved everything to {}. Keep PUBGATE_DATABASE_URL set from now on.",

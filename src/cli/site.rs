@@ -72,18 +72,9 @@ impl Site {
         &self,
         command: impl AsyncFnOnce(&Database, &DataDir) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
-        self.with_database_quietly(async |database, data_dir| {
-            eprintln!("Using {}.", database.name());
-            command(database, data_dir).await
-        })
-    }
-
-    pub fn with_database_quietly<T>(
-        &self,
-        command: impl AsyncFnOnce(&Database, &DataDir) -> anyhow::Result<T>,
-    ) -> anyhow::Result<T> {
         let data_dir = self.data_dir()?;
         let (database, _private) = database(&data_dir, PrivatePostgres::for_command)?;
+        eprintln!("Using {}.", database.name());
         block_on(command(&database, &data_dir))
     }
 }

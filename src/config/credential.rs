@@ -56,13 +56,13 @@ impl Credential {
             Self::File(path) => {
                 let path = folder.join(path);
                 let place = format!("the file {}", path.display());
-                let text = std::fs::read_to_string(&path).with_context(|| {
+                let text = super::read_text(&path).with_context(|| {
                     format!("cannot read {place}; put the credential there as UTF-8 and let this user read it")
                 })?;
                 (text, place)
             }
         };
-        let value = text.trim_start_matches('\u{feff}').trim();
+        let value = text.trim();
         ensure!(
             !value.is_empty(),
             "{place} is empty; put the credential there"

@@ -2,11 +2,12 @@
 
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
+use super::read_text;
 use crate::crypto::{MasterKey, random_text};
 
 const KEY_VARIABLE: &str = "PUBGATE_KEY";
@@ -53,9 +54,7 @@ impl DataDir {
     }
 
     pub fn read_key(&self) -> anyhow::Result<Option<MasterKey>> {
-        let text = match key_from_environment()
-            .map_or_else(|| std::fs::read_to_string(self.key_file()), Ok)
-        {
+        let text = match key_from_environment().map_or_else(|| read_text(&self.key_file()), Ok) {
             Ok(text) => text,
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             Err(error) => return Err(error).context(format!("cannot read {}", self.key_source())),
@@ -81,12 +80,7 @@ impl DataDir {
 
     /// `None` if the key comes from the environment, since whoever puts it there keeps it.
     pub fn text_of_key_file(&self) -> anyhow::Result<Option<String>> {
-        let read = || {
-            Ok(std::fs::read_to_string(self.key_file())?
-                .trim_start_matches('\u{feff}')
-                .trim()
-                .to_owned())
-        };
+        let read = || Ok(read_text(&self.key_file())?.trim().to_owned());
         key_from_environment().is_none().then(read).transpose()
     }
 
@@ -148,6 +142,7 @@ impl DataDir {
                 .create_new(true)
                 .mode(0o600)
                 .open(path)?;
+            give_to_folders_owner(path)?;
             writeln!(file, "{text}")?;
             file.sync_all()?;
             File::open(&self.0)?.sync_all()
@@ -158,6 +153,15 @@ impl DataDir {
     fn key_file(&self) -> PathBuf {
         self.0.join("key")
     }
+}
+
+/// What root makes in a service's data directory must stay usable by the service.
+pub fn give_to_folders_owner(path: &Path) -> std::io::Result<()> {
+    let folder = path.parent().unwrap_or(path).metadata()?;
+    if nix::unistd::geteuid().is_root() && folder.uid() != 0 {
+        std::os::unix::fs::lchown(path, Some(folder.uid()), Some(folder.gid()))?;
+    }
+    Ok(())
 }
 
 fn key_from_environment() -> Option<String> {

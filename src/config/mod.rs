@@ -15,6 +15,7 @@ mod role;
 mod run;
 pub mod span;
 mod tenant;
+mod text_file;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -31,7 +32,7 @@ pub use agent::{AgentConfig, Operation, RunBudget, Scope};
 pub use callback::CallbackConfig;
 pub use compliance::{ComplianceConfig, PERSONAL_CATEGORIES, Processing, RecipientRole, Retention};
 pub use credential::Credential;
-pub use data_dir::DataDir;
+pub use data_dir::{DataDir, give_to_folders_owner};
 pub use destination::{Audience, DestinationConfig};
 pub use errors::suggestion;
 pub use language::Language;
@@ -41,6 +42,7 @@ pub use policy::{Company, Country, PolicyConfig};
 pub use role::Role;
 pub use run::{Allowed, Checker, Host, RunConfig};
 pub use tenant::{DEFAULT_TENANT, Review, ScanConfig, TenantConfig};
+pub use text_file::read_text;
 
 pub const SAMPLE_AGENT: &str = "demo";
 
@@ -108,7 +110,7 @@ impl Config {
     }
 
     pub fn load(path: &Path) -> anyhow::Result<Self> {
-        let text = std::fs::read_to_string(path).with_context(|| {
+        let text = read_text(path).with_context(|| {
             format!(
                 "cannot read the config file {}; check the path, and that it is saved as UTF-8",
                 path.display()

@@ -233,11 +233,13 @@ impl Gateway {
         result
     }
 
-    /// False while the database is away, and once another node has put a different config in force.
-    pub async fn is_ready(&self) -> bool {
-        within(Duration::from_secs(2), self.store.in_force())
-            .await
-            .is_ok_and(|(_, policy)| self.agrees_with(policy))
+    /// Why this node cannot work, if so.
+    pub async fn unreadiness(&self) -> Option<&'static str> {
+        match within(Duration::from_secs(2), self.store.in_force()).await {
+            Ok((_, policy)) if self.agrees_with(policy) => None,
+            Ok(_) => Some("Another node has put a different config in force."),
+            Err(_) => Some("The database is unreachable."),
+        }
     }
 
     /// As of the last [`Self::refresh`].

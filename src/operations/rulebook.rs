@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-use crate::config::{Company, Config, ScanConfig};
+use crate::config::{Company, Config, ScanConfig, read_text};
 use crate::policy::{self, AllowedNames};
 use crate::scan::{Firm, Registry, RuleFile, Scanner};
 use crate::store::{Store, StoreError};
@@ -96,7 +96,7 @@ pub fn scanner_with(
     reports_links: bool,
 ) -> anyhow::Result<Scanner> {
     let read = |path: &PathBuf| {
-        let text = std::fs::read_to_string(path).with_context(|| {
+        let text = read_text(path).with_context(|| {
             format!(
                 "cannot read {}; check the path, and that it is saved as UTF-8",
                 path.display()

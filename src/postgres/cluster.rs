@@ -15,7 +15,7 @@ use nix::unistd::{Pid, User, geteuid};
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 
 use super::programs::Programs;
-use crate::config::DataDir;
+use crate::config::{DataDir, give_to_folders_owner};
 
 /// Only names the socket: the server has no TCP port.
 const PORT: u16 = 5432;
@@ -53,6 +53,9 @@ impl Cluster {
     pub fn open_at(data_dir: &DataDir, path: &Path, programs: Programs) -> anyhow::Result<Self> {
         // Anyone who can enter this folder can connect, so its mode is the database's only lock.
         DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        if !path.join("data").exists() {
+            give_to_folders_owner(path)?;
+        }
         let folder = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
         let account = geteuid()
             .is_root()
@@ -164,6 +167,7 @@ impl Cluster {
 
     fn command(&self, program: &str) -> anyhow::Result<Command> {
         let log = File::options().create(true).append(true).open(&self.log)?;
+        give_to_folders_owner(&self.log)?;
         let mut command = Command::new(self.programs.folder.join(program));
         // No credential from our environment reaches Postgres, and Ctrl-C reaches only pubgate,
         // which still needs the database to finish its sends.

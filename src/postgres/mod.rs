@@ -16,7 +16,7 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use sqlx::postgres::PgConnectOptions;
 
-use crate::config::DataDir;
+use crate::config::{DataDir, give_to_folders_owner};
 use cluster::Cluster;
 pub use successor::Successor;
 use supervisor::Supervisor;
@@ -38,7 +38,7 @@ impl PrivatePostgres {
         data_dir.create()?;
         let owner = own_exclusively(data_dir)?;
         Successor::refuse_interrupted(data_dir)?;
-        let serving = lock_file(data_dir, "serve.lock")?;
+        let serving = empty_file(data_dir, "serve.lock")?;
         serving.lock()?;
         let cluster = Cluster::open(data_dir)?;
         cluster.initialise()?;
@@ -84,6 +84,10 @@ impl PrivatePostgres {
 
     /// For a move to another database: no gateway runs, and none can start.
     pub fn for_leaving(data_dir: &DataDir) -> anyhow::Result<Self> {
+        ensure!(
+            exists_in(data_dir)? || !data_dir.path().join(MOVED).exists(),
+            "the data has moved to a database of your own already"
+        );
         let private = Self::for_command(data_dir)?;
         ensure!(
             private.supervisor.is_some(),
@@ -97,12 +101,6 @@ impl PrivatePostgres {
         self.cluster.connect_options()
     }
 
-    /// Before the operator's own database commits its copy, so that no crash leaves both in use.
-    pub fn mark_as_moved(&self) -> anyhow::Result<()> {
-        File::create(self.data_dir.path().join(MOVED))?;
-        Ok(File::open(self.data_dir.path())?.sync_all()?)
-    }
-
     /// Returns where it is kept.
     pub fn set_aside(&mut self) -> anyhow::Result<PathBuf> {
         self.supervisor = None;
@@ -114,6 +112,16 @@ impl PrivatePostgres {
         std::fs::rename(data_dir.join(cluster::FOLDER), &kept)?;
         Ok(kept)
     }
+}
+
+/// Before the operator's own database commits its copy, so that no crash leaves both in use.
+pub fn mark_as_moved(data_dir: &DataDir) -> anyhow::Result<()> {
+    empty_file(data_dir, MOVED)?;
+    Ok(File::open(data_dir.path())?.sync_all()?)
+}
+
+pub fn exists_in(data_dir: &DataDir) -> anyhow::Result<bool> {
+    Ok(Cluster::exists(data_dir)?)
 }
 
 /// Otherwise a forgotten variable would start an empty gateway, or stop the wrong one.
@@ -139,12 +147,12 @@ fn own_exclusively(data_dir: &DataDir) -> anyhow::Result<File> {
 
 /// Waits for a command that runs the server to end. Gives `None` if `serve` runs it.
 fn own_unless_served(data_dir: &DataDir) -> anyhow::Result<Option<File>> {
-    let owner = lock_file(data_dir, "postgres.lock")?;
+    let owner = empty_file(data_dir, "postgres.lock")?;
     loop {
         if obtained(owner.try_lock())? {
             return Ok(Some(owner));
         }
-        if !obtained(lock_file(data_dir, "serve.lock")?.try_lock_shared())? {
+        if !obtained(empty_file(data_dir, "serve.lock")?.try_lock_shared())? {
             return Ok(None);
         }
         std::thread::sleep(LOCK_POLL);
@@ -159,12 +167,14 @@ fn obtained(attempt: Result<(), TryLockError>) -> std::io::Result<bool> {
     }
 }
 
-fn lock_file(data_dir: &DataDir, name: &str) -> anyhow::Result<File> {
+fn empty_file(data_dir: &DataDir, name: &str) -> anyhow::Result<File> {
     let path = data_dir.path().join(name);
-    File::create(&path).with_context(|| {
-        format!(
-            "cannot write {}; run this as the owner of that folder",
-            path.display()
-        )
-    })
+    File::create(&path)
+        .and_then(|file| give_to_folders_owner(&path).map(|()| file))
+        .with_context(|| {
+            format!(
+                "cannot write {}; run this as the owner of that folder",
+                path.display()
+            )
+        })
 }

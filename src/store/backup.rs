@@ -18,7 +18,7 @@ use crate::crypto::MasterKey;
 
 const MANIFEST: &str = "manifest.json";
 const FORMAT: u32 = 1;
-const DAMAGED: &str = "this is no backup by pubgate, or it is damaged or incomplete";
+const DAMAGED: &str = "this is no backup by pubgate, or it is compressed, damaged or incomplete";
 const UNHURRIED: &str = "SET idle_in_transaction_session_timeout = 0; SET statement_timeout = 0; SET enable_seqscan = on";
 
 #[derive(Serialize, Deserialize)]
@@ -126,7 +126,7 @@ impl Database {
         let mut connection = self.connect_alone().await?;
         ensure!(
             schema_version(&mut connection).await?.is_none(),
-            "{} has pubgate's tables already, and was left as it is; choose an empty data directory or database",
+            "{} has pubgate's tables already, and was left as it is; choose another, or run DROP SCHEMA pubgate CASCADE there if nothing in it is needed",
             self.name()
         );
         sqlx::raw_sql(UNHURRIED).execute(&mut connection).await?;
@@ -155,16 +155,16 @@ impl Database {
         ensure!(manifest.hashes.is_empty(), DAMAGED);
         tables::set_sequences(&mut transaction, &manifest.sequences).await?;
         let wrapped = wrapped_key(&mut transaction).await?.context(DAMAGED)?;
-        ensure!(
-            key.unwrap_data_key(&wrapped).is_ok(),
-            "the key does not match this backup; it takes the one that was in force then"
-        );
+        let vault = key
+            .unwrap_data_key(&wrapped)
+            .ok()
+            .context("it does not match this backup, which takes the one that was in force then")?;
 
         self.migrate(&mut transaction, None).await?;
         tables::analyse(&mut transaction).await?;
         let recovered = match age {
             Age::Past => {
-                recovery::doubt_what_was_open(&mut transaction, Some(manifest.made_at), None)
+                recovery::doubt_what_was_open(&mut transaction, &vault, Some(manifest.made_at))
                     .await?
             }
             Age::Final => Recovered::default(),

@@ -185,8 +185,7 @@ impl Database {
             let attempt = tokio::time::timeout(CONNECT_TIMEOUT, self.options.connect()).await;
             attempt.map_or_else(|_| Err("no answer".to_owned()), |result| result.map_err(|error| error.to_string())).map_err(|cause| {
                 anyhow!(
-                    "cannot reach {}: {cause}. Check that it runs and that PUBGATE_DATABASE_URL is right, \
-                     or unset that to use the private database",
+                    "cannot reach {}: {cause}. Check that it runs, and that PUBGATE_DATABASE_URL is right if that is set",
                     self.name
                 )
             })

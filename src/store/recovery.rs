@@ -7,7 +7,8 @@ use sqlx::{Connection, PgConnection};
 
 use super::events::NewEvent;
 use super::switches::stop_within;
-use super::{Database, Result, Selection, Switch};
+use super::{Database, Result, Selection, Store, Switch};
+use crate::crypto::Vault;
 
 #[derive(Default, serde::Serialize, sqlx::FromRow)]
 pub struct Recovered {
@@ -16,11 +17,11 @@ pub struct Recovered {
 }
 
 impl Database {
-    /// After a restore by other means. `lost_seal` is the last one that this node saw before it.
-    pub async fn recover(&self, lost_seal: Option<i64>) -> anyhow::Result<Recovered> {
+    /// After a restore by other means. `closed` is this database's store, for its key.
+    pub async fn recover(&self, closed: &Store) -> anyhow::Result<Recovered> {
         let mut connection = self.connect_alone().await?;
         let mut transaction = connection.begin().await?;
-        let recovered = doubt_what_was_open(&mut transaction, None, lost_seal).await?;
+        let recovered = doubt_what_was_open(&mut transaction, &closed.vault, None).await?;
         transaction.commit().await?;
         connection.close().await?;
         Ok(recovered)
@@ -29,8 +30,8 @@ impl Database {
 
 pub(super) async fn doubt_what_was_open(
     transaction: &mut PgConnection,
+    vault: &Vault,
     as_of: Option<DateTime<Utc>>,
-    lost_seal: Option<i64>,
 ) -> Result<Recovered> {
     stop_within(
         transaction,
@@ -60,9 +61,32 @@ pub(super) async fn doubt_what_was_open(
     .await?;
     // A WordPress client may still hold a number that was given out after the backup.
     sqlx::raw_sql("SELECT setval(ids, nextval(ids) + 1000000) FROM pg_get_serial_sequence('provisional_ids', 'number') ids").execute(&mut *transaction).await?;
-    let detail = json!({"as_of": as_of, "last_seal_seen": lost_seal, "doubted": recovered});
+    let at = Utc::now();
+    let detail = json!({"as_of": as_of, "doubted": recovered, "at": at, "proof": proof(vault, at)});
     NewEvent::general("installation.restored", detail)
         .write(transaction)
         .await?;
     Ok(recovered)
+}
+
+/// Whether someone with the key has restored the database after `time`. A seal from before that is gone for a known reason.
+pub(super) async fn was_restored_after(
+    connection: &mut PgConnection,
+    vault: &Vault,
+    time: DateTime<Utc>,
+) -> Result<bool> {
+    let restores = sqlx::query_as(
+        "SELECT detail->>'at', detail->>'proof' FROM events WHERE kind = 'installation.restored'",
+    );
+    let restores: Vec<(Option<String>, Option<String>)> = restores.fetch_all(connection).await?;
+    let is_proven = |(at, given): &(Option<String>, Option<String>)| {
+        at.as_ref()
+            .and_then(|at| at.parse().ok())
+            .is_some_and(|at| at > time && Some(proof(vault, at)) == *given)
+    };
+    Ok(restores.iter().any(is_proven))
+}
+
+fn proof(vault: &Vault, at: DateTime<Utc>) -> String {
+    hex::encode(vault.fingerprint("restore", at.to_rfc3339().as_bytes()))
 }

@@ -88,7 +88,7 @@ impl Store {
         Ok(action)
     }
 
-    /// Works until the draft leaves. With `unreviewed`, near copies of it count as those of a rejected draft.
+    /// Works until the draft leaves, and for a person on one from a backup. With `unreviewed`, near copies of it count as those of a rejected draft.
     pub async fn cancel(
         &self,
         actor: Actor,
@@ -98,7 +98,8 @@ impl Store {
         let mut transaction = self.pool.begin().await?;
         let cancelled: Option<(String, _)> = sqlx::query_as(
             "WITH cancelled AS (
-                UPDATE drafts SET state = 'cancelled', finished_at = now(), check_at = NULL WHERE id = $1 AND state <= 'cleared' RETURNING *),
+                UPDATE drafts SET state = 'cancelled', finished_at = now(), check_at = NULL
+                WHERE id = $1 AND (state <= 'cleared' OR state = 'unknown' AND restored AND agent_id <> $3) RETURNING *),
              remembered AS (
                 INSERT INTO rejections
                 SELECT agent_id, id, CASE WHEN tier = 'R4' OR carried = 'follows_consequential' THEN 'R4' ELSE 'R3' END::tier, $2
@@ -107,6 +108,7 @@ impl Store {
         )
         .bind(id)
         .bind(unreviewed.map(|sketch| self.seal(Sealed::Sketch, id.0, &sketch)))
+        .bind(actor.id)
         .fetch_optional(&mut *transaction)
         .await?;
         let Some((tenant, action_hash)) = cancelled else {

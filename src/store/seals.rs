@@ -128,6 +128,7 @@ impl Store {
                     .bind(&seen.statement)
                     .fetch_one(&mut *connection)
                     .await?
+                && !super::recovery::was_restored_after(connection, &self.vault, claim.at).await?
             {
                 tracing::error!(
                     seal = claim.number,

@@ -186,9 +186,15 @@ async fn one_command_does_the_same_after_a_restore_by_other_means() {
             .contains("stop every node")
     );
 
+    // On another node's data directory.
     let restored = site.clone().with_database(copy);
+    let key = std::fs::read_to_string(site.path("data dir/key")).unwrap();
+    let other_node = restored
+        .clone()
+        .with("PUBGATE_DATA_DIR", &path(&site, "other"))
+        .with("PUBGATE_KEY", &key);
     scene
-        .move_to(&restored, || drop(restored.run(&["after-restore"])))
+        .move_to(&restored, || drop(other_node.run(&["after-restore"])))
         .await
         .assert_nothing_leaves_without_a_person()
         .await;
@@ -224,12 +230,23 @@ async fn what_had_no_verdict_in_the_backup_is_judged_and_then_in_doubt_too() {
     })
     .await;
     for (draft, state) in [
-        (clean, "unknown"),
+        (clean.clone(), "unknown"),
         (json!({"id": letter}), "unknown"),
         (leak, "blocked"),
     ] {
         agent.until(&draft, state).await;
     }
+    // It may have been cancelled after the backup, which only a person can say.
+    assert_eq!(agent.act("cancel", &clean, json!({})).await.status, 409);
+    assert_eq!(
+        gateway
+            .person("rita", "reviewer")
+            .act("cancel", &clean, json!({}))
+            .await
+            .outcome()
+            .0,
+        "cancelled"
+    );
     assert_eq!(site.files_in("notes"), 0);
 }
 
@@ -283,6 +300,32 @@ async fn a_damaged_backup_or_a_wrong_key_restores_nothing() {
     std::fs::write(&file, &good).unwrap();
     empty.run(&["restore", &file]);
     assert!(refusal(&empty, &good).contains("tables already"));
+}
+
+#[tokio::test]
+async fn what_is_restored_or_rotated_belongs_to_the_data_directorys_owner() {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let (site, service) = (Site::new(FOLDERS), private());
+    let (_gateway, file, folder) = (
+        site.start().await,
+        path(&site, "backup"),
+        service.path("data dir"),
+    );
+    site.run(&["backup", &file]);
+    std::fs::create_dir(&folder).unwrap();
+    // Only root can give it away, and only root's commands could leave another owner behind.
+    let _ = chown(&folder, Some(65534), Some(65534));
+    service.run(&["restore", &file]);
+    service.run(&["rotate-keys"]);
+    for entry in walkdir::WalkDir::new(&folder) {
+        let path = entry.unwrap().into_path();
+        assert_eq!(
+            path.metadata().unwrap().uid(),
+            folder.metadata().unwrap().uid(),
+            "{}",
+            path.display()
+        );
+    }
 }
 
 #[tokio::test]

@@ -129,10 +129,16 @@ fn each_config_rule_file_and_json_example_loads_also_as_windows_saves_it() {
             )
         });
         for text in page.blocks_in("toml") {
+            // Notepad's UTF-8 and PowerShell's UTF-16 take turns.
             let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+            let saved = if configs % 2 == 0 {
+                saved.into_bytes()
+            } else {
+                saved.encode_utf16().flat_map(u16::to_le_bytes).collect()
+            };
             std::fs::write(site.path("rules.toml"), &saved).unwrap();
             let config = if text.starts_with("# rules") {
-                "scan.rules = ['rules.toml']"
+                &b"scan.rules = ['rules.toml']"[..]
             } else {
                 &saved
             };

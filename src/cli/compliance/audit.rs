@@ -109,7 +109,7 @@ impl Audit {
 
 fn read_checkpoints(path: &Path) -> anyhow::Result<Vec<Checkpoint>> {
     let read = || {
-        let text = std::fs::read_to_string(path)?;
+        let text = crate::config::read_text(path)?;
         let checkpoints: Vec<_> =
             serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'))
                 .into_iter()

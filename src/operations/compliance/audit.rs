@@ -8,6 +8,7 @@ use tokio::sync::Mutex;
 
 use super::{Export, Officer};
 use crate::audit::{Checkpoint, Fault, Finding, PublicKey, Verifier};
+use crate::config::give_to_folders_owner;
 use crate::operations::Error;
 use crate::store::{Record, Store, StoreError};
 
@@ -40,11 +41,6 @@ impl Notary {
         self.seen.lock().await.clone()
     }
 
-    /// After a restore, which the trail records.
-    pub async fn forget(&self) {
-        *self.seen.lock().await = None;
-    }
-
     /// Seals all events that have committed, and returns the last seal.
     pub async fn seal(&self) -> Result<Option<Checkpoint>, StoreError> {
         let mut seen = self.seen.lock().await;
@@ -55,6 +51,7 @@ impl Notary {
                     .file
                     .with_extension(format!("{}.part", std::process::id()));
                 let _ = std::fs::write(&unfinished, format!("{}\n", json!(last)))
+                    .and_then(|()| give_to_folders_owner(&unfinished))
                     .and_then(|()| std::fs::rename(unfinished, &self.file));
                 *seen = last;
             }

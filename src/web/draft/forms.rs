@@ -38,6 +38,21 @@ pub(super) async fn for_draft(page: &Page<'_>, typed: &Typed) -> Result<Markup, 
         (kept(page, typed))
         @match draft.state {
             State::Held if page.decides() => (decision(page, &typed.comment).await?),
+            State::Unknown if page.decides() && draft.report.problem.as_ref().is_some_and(|problem| problem.code == "restored") => (card(
+                language.pick("What became of it after the backup?", "Was wurde nach der Sicherung daraus?"),
+                language.pick(
+                    "Please look at the destination. If it is not there, it may also have been rejected or cancelled. If it needs an approval, it needs a new one.",
+                    "Bitte sehen Sie am Ziel nach. Fehlt er dort, kann er auch abgelehnt oder abgebrochen worden sein. Braucht er eine Freigabe, dann eine neue.",
+                ),
+                html! {
+                    input type="hidden" name="attempt" value=(draft.attempts);
+                    button #arrived formaction=(page.step("settle")) name="arrived" value="true" { (language.pick("It arrived", "Ist angekommen")) }
+                    button #resend formaction=(page.step("settle")) name="arrived" value="false" {
+                        @if draft.approvals_needed > 0 { (language.pick("Not there: review it", "Nicht da: prüfen")) } @else { (language.pick("Not there: send it", "Nicht da: senden")) }
+                    }
+                    (cancel)
+                },
+            )),
             State::Unknown if page.decides() => (card(
                 language.pick("Did it arrive?", "Ist es angekommen?"),
                 language.pick("pubgate cannot tell, and does not send twice on a guess. Please look at the destination.", "pubgate weiß es nicht und sendet nicht auf Verdacht doppelt. Bitte sehen Sie am Ziel nach."),

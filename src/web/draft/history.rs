@@ -25,7 +25,7 @@ pub fn outcome(
         @if let Some(problem) = &draft.report.problem {
             div.notice.warn {
                 strong { (language.problem(&problem.code)) }
-                @if !problem.detail.is_empty() { span.text.technical { (language.pick("Technical detail: ", "Technische Meldung: ")) span lang="en" { (problem.detail) } } }
+                @if !problem.detail.is_empty() && problem.code != "restored" { span.text.technical { (language.pick("Technical detail: ", "Technische Meldung: ")) span lang="en" { (problem.detail) } } }
             }
         }
         @if let Some(rejected) = rejected {
