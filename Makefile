@@ -41,7 +41,7 @@ check-install:
 	@scripts/install-packages test
 	scripts/check-install
 
-## Every figure in docs/performance.md.
+## All benchmarks but the soak. docs/performance.md has the results.
 bench:
 	$(MAKE) bench-baseline
 	$(MAKE) bench-gateway

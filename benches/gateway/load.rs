@@ -52,6 +52,13 @@ pub async fn on_one_node() {
         |_, text| draft_for("dead", 0, text),
     )
     .await;
+    // So that what follows shows the cost of the backlog, and not that of having just written it.
+    for chore in ["VACUUM ANALYZE", "CHECKPOINT"] {
+        sqlx::raw_sql(chore)
+            .execute(&mut rig.database().await)
+            .await
+            .unwrap();
+    }
     measure(&rig, "100,000 waiting for a dead destination").await;
 
     let (mut gateway, mut starts) = (rig.gateway, Vec::new());

@@ -65,7 +65,7 @@ pub enum Error {
     NoCredential,
     #[error("The destination cannot be asked right now. Try again later. It said: {0}")]
     DestinationUnavailable(String),
-    #[error("The draft is {0}, so it waits for no such decision. Read it again.")]
+    #[error("The draft is in the state `{0}`, so it waits for no such decision. Read it again.")]
     NotWaiting(State),
     #[error(
         "The draft has changed since this hash was read. Read it again, and decide on what it says now."

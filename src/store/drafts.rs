@@ -209,7 +209,7 @@ macro_rules! select_drafts {
     ($more_columns:expr, $rest:literal) => {
         concat!(
             "SELECT d.id, d.tenant, a.name AS agent, token_id, coalesce(chain, '{}') AS chain, destination, channel, operation, undoes, d.revision, edited, state, tier, reasons, action_hash,
-                    approvals_needed, shadow, dismissed, erasure, created_at, CASE WHEN d.finished_at IS NULL THEN expires_at END AS expires_at, attempts",
+                    approvals_needed, shadow, dismissed, erasure, created_at, CASE WHEN d.finished_at IS NULL AND NOT restored THEN expires_at END AS expires_at, attempts",
             $more_columns,
             " FROM drafts d JOIN agents a ON a.id = agent_id ",
             $rest

@@ -16,6 +16,12 @@ pub struct Recovered {
     pub approvals: i64,
 }
 
+impl Store {
+    pub async fn was_restored_after(&self, time: DateTime<Utc>) -> Result<bool> {
+        was_restored_after(&mut *self.pool.acquire().await?, &self.vault, time).await
+    }
+}
+
 impl Database {
     /// After a restore by other means. `closed` is this database's store, for its key.
     pub async fn recover(&self, closed: &Store) -> anyhow::Result<Recovered> {

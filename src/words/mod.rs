@@ -103,8 +103,8 @@ impl Language {
                 "Der Beitrag wurde inzwischen geändert und bleibt, wie er ist.",
             ),
             "restored" => self.pick(
-                "It was open in the backup that pubgate was restored from, and may have been sent since.",
-                "Er war in der Sicherung offen, aus der pubgate wiederhergestellt wurde, und kann seither versendet worden sein.",
+                "This draft was open in the backup that pubgate was restored from, and may have been sent since.",
+                "Dieser Entwurf war in der Sicherung offen, aus der pubgate wiederhergestellt wurde, und kann seither versendet worden sein.",
             ),
             "waits_for_thread" => self.pick(
                 "It waits for the draft that it replies to.",

@@ -194,7 +194,10 @@ async fn one_command_does_the_same_after_a_restore_by_other_means() {
         .with("PUBGATE_DATA_DIR", &path(&site, "other"))
         .with("PUBGATE_KEY", &key);
     scene
-        .move_to(&restored, || drop(other_node.run(&["after-restore"])))
+        .move_to(&restored, || {
+            other_node.run(&["after-restore"]);
+            restored.run(&["audit", "verify"]);
+        })
         .await
         .assert_nothing_leaves_without_a_person()
         .await;

@@ -63,7 +63,7 @@ impl Audit {
             Some((path, key)) => verify_bundle(&path, key, &checkpoints)
                 .with_context(|| path.display().to_string())?,
             None => site.with_notary(async |store, notary| {
-                checkpoints.extend(notary.seen().await);
+                checkpoints.extend(notary.seen().await?);
                 Ok(Officer::on_command_line(store)
                     .await?
                     .verify(public_key, &checkpoints)

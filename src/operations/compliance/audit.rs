@@ -37,8 +37,13 @@ impl Notary {
         }
     }
 
-    pub async fn seen(&self) -> Option<Checkpoint> {
-        self.seen.lock().await.clone()
+    /// `None` once a restore has accounted for its loss.
+    pub async fn seen(&self) -> Result<Option<Checkpoint>, StoreError> {
+        let seen = self.seen.lock().await.clone();
+        Ok(match seen.as_ref().and_then(Checkpoint::claim) {
+            Some(claim) if self.store.was_restored_after(claim.at).await? => None,
+            _ => seen,
+        })
     }
 
     /// Seals all events that have committed, and returns the last seal.

@@ -31,7 +31,7 @@ pub async fn act(Posted(session, fields): Posted) -> Answer {
                 "That is not a checkpoint. Paste the whole file.",
                 "Das ist kein Prüfpunkt. Bitte fügen Sie die ganze Datei ein.",
             )))?;
-            checkpoints.extend(notary.seen().await);
+            checkpoints.extend(notary.seen().await?);
             let finding = officer.verify(None, &checkpoints).await?;
             page(
                 &session,

@@ -41,14 +41,14 @@ pub(super) async fn for_draft(page: &Page<'_>, typed: &Typed) -> Result<Markup, 
             State::Unknown if page.decides() && draft.report.problem.as_ref().is_some_and(|problem| problem.code == "restored") => (card(
                 language.pick("What became of it after the backup?", "Was wurde nach der Sicherung daraus?"),
                 language.pick(
-                    "Please look at the destination. If it is not there, it may also have been rejected or cancelled. If it needs an approval, it needs a new one.",
-                    "Bitte sehen Sie am Ziel nach. Fehlt er dort, kann er auch abgelehnt oder abgebrochen worden sein. Braucht er eine Freigabe, dann eine neue.",
+                    "Please look at the destination. If the draft is not there and was rejected or withdrawn, cancel it. An earlier approval no longer counts.",
+                    "Bitte sehen Sie am Ziel nach. Fehlt der Entwurf dort, weil er abgelehnt oder zurückgezogen wurde, brechen Sie ihn ab. Eine frühere Freigabe gilt nicht mehr.",
                 ),
                 html! {
                     input type="hidden" name="attempt" value=(draft.attempts);
                     button #arrived formaction=(page.step("settle")) name="arrived" value="true" { (language.pick("It arrived", "Ist angekommen")) }
                     button #resend formaction=(page.step("settle")) name="arrived" value="false" {
-                        @if draft.approvals_needed > 0 { (language.pick("Not there: review it", "Nicht da: prüfen")) } @else { (language.pick("Not there: send it", "Nicht da: senden")) }
+                        @if draft.approvals_needed > 0 { (language.pick("Not there: back to review", "Nicht da: erneut zur Prüfung")) } @else { (language.pick("Not there: send it", "Nicht da: senden")) }
                     }
                     (cancel)
                 },
