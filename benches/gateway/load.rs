@@ -5,11 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
-use nix::sys::signal::Signal;
 use serde_json::json;
 use tokio::time::sleep;
 
-use crate::rig::Rig;
+use crate::rig::{Rig, stop};
 use crate::wire::Line;
 use crate::{report, spread, texts};
 
@@ -64,8 +63,7 @@ pub async fn on_one_node() {
     let (mut gateway, mut starts) = (rig.gateway, Vec::new());
     for _ in 0..5 {
         let (site, address) = (gateway.site.clone(), gateway.url.replace("http://", ""));
-        gateway.signal(Signal::SIGTERM);
-        gateway.exit_status().await;
+        stop(gateway).await;
         let began = Instant::now();
         gateway = site.try_start(&["--listen", &address]).await.unwrap();
         assert!(
@@ -80,6 +78,7 @@ pub async fn on_one_node() {
         starts.push(began.elapsed());
     }
     report("Start to ready, with that database", spread(starts));
+    stop(gateway).await;
 }
 
 pub async fn across_nodes() {
@@ -101,6 +100,8 @@ pub async fn across_nodes() {
             throughput(&rig, &front.url, 10).await.1
         ),
     );
+    stop(front).await;
+    stop(rig.gateway).await;
 }
 
 pub async fn soak() {
@@ -112,6 +113,7 @@ pub async fn soak() {
             format!("{per_second:.0} drafts a second, {}", rig.memory()),
         );
     }
+    stop(rig.gateway).await;
 }
 
 pub async fn measure(rig: &Rig, when: &str) {
