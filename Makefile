@@ -30,11 +30,10 @@ lint: target/python/bin/mypy target/clients/installed target/python/baseline
 	target/python/bin/mypy --config-file benches/pyproject.toml --python-executable target/clients/python/bin/python examples
 
 ## Licences and bans, the example alerts, and the move to a newer Postgres. Needs Debian and micromamba.
-check-release: target/conda/bin/cargo-deny target/promtool
-	target/conda/bin/cargo-deny --locked check licenses bans sources
+check-release: target/promtool
 	target/promtool check rules config/prometheus/alerts.yml
 	target/promtool test rules config/prometheus/alerts.test.yml
-	PUBGATE_TEST_NEWER_POSTGRES=$(CURDIR)/target/conda/bin cargo test --locked --test gateway -- --ignored backups::
+	scripts/check-with-conda-tools
 
 ## Install from a package archive and from git, and run the manual's first page with each.
 check-install:
@@ -67,9 +66,6 @@ bench-secrets: target/python/bin/mypy target/benign
 target/python/baseline: benches/baseline/requirements.txt target/python/bin/mypy
 	target/python/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
-
-target/conda/bin/cargo-deny:
-	micromamba create --yes --quiet --prefix $(CURDIR)/target/conda --override-channels --channel conda-forge cargo-deny=0.19 postgresql=17
 
 # Unpacked, since installing the package would start a Prometheus server.
 target/promtool:
