@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::rig::{Rig, stop};
+use crate::rig::Rig;
 use crate::support::file;
 use crate::wire::Line;
 use crate::{report, spread, texts};
@@ -25,7 +25,7 @@ pub async fn run() {
         println!();
     }
     large(&rig).await;
-    stop(rig.gateway).await;
+    rig.gateway.stop().await;
 }
 
 fn native(text: &str) -> Value {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use crate::rig::{Rig, stop};
+use crate::rig::Rig;
 use crate::{report, spread};
 
 pub async fn run() {
@@ -74,6 +74,6 @@ pub async fn run() {
         }
     };
     measure("");
-    stop(rig.gateway).await;
+    rig.gateway.stop().await;
     measure(", with the gateway away");
 }

@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 use serde_json::json;
 use tokio::time::sleep;
 
-use crate::rig::{Rig, stop};
+use crate::rig::Rig;
 use crate::wire::Line;
 use crate::{report, spread, texts};
 
@@ -63,7 +63,7 @@ pub async fn on_one_node() {
     let (mut gateway, mut starts) = (rig.gateway, Vec::new());
     for _ in 0..5 {
         let (site, address) = (gateway.site.clone(), gateway.url.replace("http://", ""));
-        stop(gateway).await;
+        gateway.stop().await;
         let began = Instant::now();
         gateway = site.try_start(&["--listen", &address]).await.unwrap();
         assert!(
@@ -78,7 +78,7 @@ pub async fn on_one_node() {
         starts.push(began.elapsed());
     }
     report("Start to ready, with that database", spread(starts));
-    stop(gateway).await;
+    gateway.stop().await;
 }
 
 pub async fn across_nodes() {
@@ -100,8 +100,8 @@ pub async fn across_nodes() {
             throughput(&rig, &front.url, 10).await.1
         ),
     );
-    stop(front).await;
-    stop(rig.gateway).await;
+    front.stop().await;
+    rig.gateway.stop().await;
 }
 
 pub async fn soak() {
@@ -113,7 +113,7 @@ pub async fn soak() {
             format!("{per_second:.0} drafts a second, {}", rig.memory()),
         );
     }
-    stop(rig.gateway).await;
+    rig.gateway.stop().await;
 }
 
 pub async fn measure(rig: &Rig, when: &str) {

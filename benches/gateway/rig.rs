@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use nix::sys::signal::Signal;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, PgConnection};
 
@@ -126,12 +125,6 @@ impl Rig {
             ["VmRSS:", "VmHWM:"].map(|field| megabytes(self.gateway.pid(), field).unwrap());
         format!("{now} MB, at most {peak} MB so far")
     }
-}
-
-/// In good order, so that its folder is not removed under a Postgres that still writes to it.
-pub async fn stop(gateway: Gateway) {
-    gateway.signal(Signal::SIGTERM);
-    assert!(gateway.exit_status().await.success());
 }
 
 pub fn megabytes(pid: u32, field: &str) -> Option<usize> {

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use crate::load::{draft_for, flood, measure};
-use crate::rig::{Rig, megabytes, stop};
+use crate::rig::{Rig, megabytes};
 use crate::support::{Client, Site, Visitor};
 use crate::{report, spread};
 
@@ -73,7 +73,7 @@ pub async fn run() {
 
     measure(&rig, "With those stored").await;
     retention(&rig).await;
-    stop(rig.gateway).await;
+    rig.gateway.stop().await;
 }
 
 fn draft(number: usize, text: &str) -> String {

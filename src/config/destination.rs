@@ -103,6 +103,14 @@ impl DestinationConfig {
             .collect()
     }
 
+    /// What [`Self::secret_hosts`] most likely gives, for a node that reads no credential.
+    pub fn usual_secret_host(&self) -> Option<Host> {
+        (self.kind == "slack-webhook").then(|| Host {
+            name: "hooks.slack.com".to_owned(),
+            port: 443,
+        })
+    }
+
     pub fn credentials(&self) -> impl Iterator<Item = Credential> {
         self.settings
             .values()

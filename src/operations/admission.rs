@@ -53,13 +53,13 @@ impl Gateway {
         Submission { action, weight, .. }: Submission,
         terms: Terms,
     ) -> Result<Submitted, Error> {
-        new.unanswered = !terms.wait.is_zero();
+        let unanswered = !terms.wait.is_zero();
+        new.unanswered = unanswered;
         let is_light = weight <= LIGHT_WEIGHT;
         let mut judges_now = self.parts.policy
             && is_light
             && !terms.is_restored
             && !self.must_look(&new.origin, &action);
-        let unanswered = new.unanswered;
         let mut caller = Caller {
             store: &self.store,
             request: None,

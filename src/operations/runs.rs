@@ -120,11 +120,8 @@ pub(super) fn hosts_by_tenant(
         hosts.extend(destination.hosts());
         if reads_credentials {
             hosts.extend(destination.secret_hosts(&config.folder));
-        } else if destination.kind == "slack-webhook" {
-            hosts.push(Host {
-                name: "hooks.slack.com".to_owned(),
-                port: 443,
-            });
+        } else {
+            hosts.extend(destination.usual_secret_host());
         }
     }
     by_tenant

@@ -252,9 +252,11 @@ impl Store {
             .map(|(new, _)| *new)
             .collect();
         let inserted = if stored.is_empty() {
-            None
+            Inserted::default()
         } else {
-            insert(transaction, &stored, None).await?
+            insert(transaction, &stored, None)
+                .await?
+                .unwrap_or_default()
         };
         ledger.write(transaction).await?;
 
@@ -284,7 +286,6 @@ impl Store {
             }
         }
         inbox::settle(transaction, &settled).await?;
-        let inserted: Inserted = inserted.unwrap_or_default();
         Ok(outcomes()
             .map(|(new, obstacle)| obstacle.unwrap_or_else(|| inserted.admission_of(new)))
             .collect())

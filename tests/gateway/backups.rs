@@ -1,6 +1,5 @@
 //! Backing up, restoring and moving the database.
 
-use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
 use crate::support::gateway::FOLDERS;
@@ -47,7 +46,7 @@ impl Scene {
     }
 
     async fn move_to(self, site: &Site, change: impl FnOnce()) -> Self {
-        stop(self.gateway).await;
+        self.gateway.stop().await;
         change();
         let gateway = site.start().await;
         Self {
@@ -118,11 +117,6 @@ impl Scene {
         assert_eq!(site.files_in("notes"), 2);
         site.run(&["audit", "verify"]);
     }
-}
-
-async fn stop(gateway: Gateway) {
-    gateway.signal(Signal::SIGTERM);
-    assert!(gateway.exit_status().await.success());
 }
 
 fn private() -> Site {
@@ -208,7 +202,7 @@ async fn what_had_no_verdict_in_the_backup_is_judged_and_then_in_doubt_too() {
     let site = Site::new(FOLDERS);
     let role = site.database().bare_role();
     let site = site.with_config(&format!("{FOLDERS}\nagents.bot.database_role = '{role}'"));
-    stop(site.start().await).await;
+    site.start().await.stop().await;
     let front = site.try_start(&["--roles", "api"]).await.unwrap();
     let agent = front.agent("bot");
     let (clean, leak) = tokio::join!(
@@ -222,7 +216,7 @@ async fn what_had_no_verdict_in_the_backup_is_judged_and_then_in_doubt_too() {
             r#"SELECT pubgate.submit_draft('notes', '{"text": "Per SQL."}')"#,
         )
         .unwrap();
-    stop(front).await;
+    front.stop().await;
 
     site.run(&["after-restore"]);
     site.run(&["resume"]);

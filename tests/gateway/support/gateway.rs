@@ -277,6 +277,12 @@ impl Gateway {
         .await
     }
 
+    /// In good order, so that a private Postgres has ended too.
+    pub async fn stop(self) {
+        self.signal(Signal::SIGTERM);
+        assert!(self.exit_status().await.success());
+    }
+
     /// `kill -9`, then a new start on the same database.
     pub async fn crash_and_restart(self) -> Self {
         let site = self.site.clone();
