@@ -16,7 +16,7 @@ use crate::store::{Age, Backup, Database, Recovered};
 pub struct BackUp {
     /// The file to write. An existing one is replaced once the new one is complete
     file: PathBuf,
-    /// Leave the key out, so that the file alone shows no content. Keep the key elsewhere then
+    /// Leave the key out, so that the file alone opens no stored draft. Keep the key elsewhere then
     #[arg(long)]
     without_key: bool,
 }
